@@ -1,0 +1,1 @@
+"""Trial tables in; fits, contrasts and figures out."""

@@ -1,0 +1,1 @@
+"""Runs participants through studies and stores what they do."""

@@ -1,0 +1,3 @@
+from experiment_server.cli import main
+
+main(prog_name="categorylab")

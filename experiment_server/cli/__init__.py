@@ -1,0 +1,39 @@
+"""The `categorylab` command.
+
+Each module in `commands` defines one `command`, named after the module, and imports heavy libraries
+inside it, so that `--help` stays quick.
+"""
+
+import importlib
+import pkgutil
+from typing import Any
+
+import click
+
+from analysis.errors import AnalysisError
+from experiment_server.cli import commands
+from experiment_server.errors import UserError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(m.name.replace("_", "-") for m in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (AnalysisError, UserError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="categorylab")
+def main() -> None:
+    """Run category-learning experiments, export the trials and fit the models."""

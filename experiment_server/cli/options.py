@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+database_option = click.option(
+    "--database",
+    envvar="CATEGORYLAB_DATABASE",
+    metavar="URL",
+    show_envvar=True,
+    help="SQLAlchemy URL. [default: a SQLite file in ./categorylab-data]",
+)
+studies_option = click.option(
+    "--studies",
+    "studies_folder",
+    envvar="CATEGORYLAB_STUDIES",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="studies",
+    show_default=True,
+    show_envvar=True,
+    help="Folder of your own study files.",
+)
+simulated_option = click.option(
+    "--simulated", is_flag=True, help="Use the simulated participants in place of the real ones."
+)
+output_folder_option = click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Folder to write to.",
+)
