@@ -1,0 +1,1 @@
+"""Figures as matplotlib `Figure` objects, made without pyplot and its global state."""

@@ -1,0 +1,103 @@
+"""The look that all figures share: every series differs in lightness, marker and dash.
+
+Decorate a function that draws with `@styled`, start it with `panels`, give the i-th line
+`**series(i)`, and write the result with `save`.
+"""
+
+import functools
+import io
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+PAGE_WIDTH = 6.5  # inches: the text width of a manuscript page
+INK = "#000000"
+GREY = "#767676"
+FAINT = "#c8c8c8"
+
+# Okabe and Ito's colours, ordered so that neighbours also differ in lightness.
+COLOURS = ("#E69F00", INK, "#0072B2", "#CC79A7", "#009E73", "#56B4E9", "#D55E00", GREY)
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
+DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3)))
+
+SETTINGS: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "figure.labelsize": 9,
+    "legend.fontsize": 8,
+    "legend.title_fontsize": 8,
+    "legend.frameon": False,
+    "legend.handlelength": 3,
+    "lines.linewidth": 1.3,
+    "lines.markersize": 4,
+    "errorbar.capsize": 2,
+    "image.cmap": "Greys",
+    "text.parse_math": False,  # a condition may be called "$5 or $10"
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.hashsalt": "categorylab",  # the same data give the same file
+    "savefig.dpi": 200,
+}
+NO_DATE: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def styled(function: Callable[P, R]) -> Callable[P, R]:
+    """Run `function` under our settings, leaving the caller's own untouched."""
+
+    @functools.wraps(function)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> R:
+        with matplotlib.rc_context(SETTINGS):
+            return function(*args, **kwargs)
+
+    return wrapper
+
+
+def panels(
+    rows: int = 1, columns: int = 1, *, height: float = 2.6, width: float = PAGE_WIDTH, **share: Any
+) -> tuple[Figure, np.ndarray]:
+    """A figure and its rows x columns array of axes; `height` is that of one row, in inches."""
+    figure = Figure(figsize=(width, height * rows), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **share)
+
+
+def series(index: int) -> dict[str, Any]:
+    """The colour, marker and dash of the index-th line."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": MARKERS[index % len(MARKERS)],
+        "linestyle": DASHES[index % len(DASHES)],
+    }
+
+
+@styled
+def render(figure: Figure, kind: str) -> bytes:
+    """The figure as an svg, pdf or png file."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, metadata=NO_DATE.get(kind))
+    # Laying out is half the cost of a file, and once is enough.
+    figure.set_layout_engine("none")
+    return buffer.getvalue()
+
+
+def save(
+    figure: Figure, folder: Path, name: str, kinds: Iterable[str] = ("svg", "pdf")
+) -> list[Path]:
+    """Write `folder/name.svg` and `folder/name.pdf`, or the kinds asked for."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for kind in kinds:
+        paths.append(folder / f"{name}.{kind}")
+        paths[-1].write_bytes(render(figure, kind))
+    return paths
