@@ -1,0 +1,1 @@
+"""The statistics of both papers, from a trial table."""
