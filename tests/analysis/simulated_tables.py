@@ -1,0 +1,52 @@
+"""Simulated trial tables with known effects, made without the package's own models."""
+
+import numpy as np
+import pandas as pd
+
+VALUES = np.arange(5, 100, 5) / 100
+A_EXAMPLES, B_EXAMPLES = [0.21, 0.29, 0.37, 0.43], [0.73, 0.77, 0.85, 0.87]
+STIMULI = np.array([[1, 1, 1], [1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]])
+FREQUENCIES = [0.39, 0.11, 0.11, 0.11, 0.28]
+CLASSES = np.array(["A", "B", "B", "B", "A"])
+
+
+def line_study(boundaries, n=20, seed=0, examples=True):
+    """Logistic gradients about each condition's boundary; ratings where its name says so."""
+    rng, people = np.random.default_rng(seed), []
+    for condition, boundary in boundaries.items():
+        for i in range(n):
+            rated = "rating" in condition
+            x = VALUES if rated else np.tile(VALUES, 4)
+            p = 1 / (1 + np.exp((x - rng.normal(boundary, 0.04)) / 0.05))
+            rows = pd.DataFrame({"phase": "test", "x1": x})
+            if rated:
+                rows["rating"] = (rng.normal(p, 0.08).clip(0, 1) * 20).round() / 20
+            else:
+                rows["choice"] = np.where(rng.random(len(x)) < p, "A", "B")
+            if examples:
+                shown = {"x1": A_EXAMPLES + B_EXAMPLES, "category": list("AAAABBBB")}
+                rows = pd.concat([pd.DataFrame(shown).assign(phase="study"), rows])
+            people.append(rows.assign(participant=f"{condition}-{i}", condition=condition))
+    return pd.concat(people, ignore_index=True)
+
+
+def plankton_study(lengths, guessing=30, seed=0):
+    """People who guess on their first trials, and are always right afterwards."""
+    rng, people = np.random.default_rng(seed), []
+    for i, length in enumerate(lengths):
+        shown = rng.choice(5, length, p=FREQUENCIES)
+        choice = CLASSES[shown]
+        choice[:guessing] = rng.choice(["A", "B"], min(guessing, length))
+        rows = pd.DataFrame(STIMULI[shown], columns=["x1", "x2", "x3"])
+        people.append(rows.assign(participant=f"p{i}", category=CLASSES[shown], choice=choice))
+    return pd.concat(people, ignore_index=True)
+
+
+def gradient_matrix(sizes, n_values=6, effect=0.3, missing=0.0, seed=0):
+    """A participants x values matrix, and its groups."""
+    rng = np.random.default_rng(seed)
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    means = rng.normal(size=(len(groups), n_values)) + rng.normal(0, 0.8, (len(groups), 1))
+    means += np.linspace(1, -1, n_values) + effect * groups[:, None]
+    means[rng.random(means.shape) < missing] = np.nan
+    return means, groups
