@@ -1,0 +1,90 @@
+"""A model's P(A) on every trial."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.errors import AnalysisError
+from analysis.fitting.batching import Layout
+from analysis.fitting.scoring import scored
+from analysis.models import Model, get_model
+from analysis.trials import feature_columns, prepare_trials
+
+
+def predict(
+    trials: pd.DataFrame,
+    model: str | Model,
+    parameters: Mapping[str, float] | pd.DataFrame,
+    trace: str | None = None,
+) -> pd.Series:
+    """P(A) before any feedback on the trial, aligned with the canonical table.
+
+    `parameters` is one set of values for everyone, with defaults for those left out, or a table of
+    fits. The result is NaN on study rows, and for people whom the table has no fit for.
+    `trace` asks for one of the model's inner quantities in place of P(A).
+    """
+    trials, model = prepare_trials(trials), get_model(model)
+    layout = Layout(trials, (trials["phase"] != "study").to_numpy())
+    n_features = layout.x.shape[1]
+    objections = layout.objections(model)
+    if isinstance(parameters, pd.DataFrame):
+        own = _per_person(trials.iloc[layout.everyone.start], model, parameters, n_features)
+        own = own[objections[own.index] == ""]
+        people, given = own.index.to_numpy(), {name: own[name].to_numpy() for name in own}
+    elif objections.any():
+        raise AnalysisError(f"{model.name} does not apply: {max(objections)}.")
+    else:
+        people, given = np.arange(len(layout.names)), dict(parameters)
+    values = model.values(given, n_features)
+    if trace is not None:
+        if trace not in model.traces:
+            raise AnalysisError(f"{model.name} does not trace {trace!r}.")
+        model, values["lapse"] = replace(model, predict=model.traces[trace]), np.asarray(0.0)
+    p = np.full(len(trials), np.nan)
+    for chunk in layout.chunks(model, people):
+        places = np.searchsorted(people, chunk.people)
+        some = {name: v[None, places] if v.ndim else v for name, v in values.items()}
+        p[chunk.rows] = model.p_a(chunk.batch, some).ravel()[chunk.slots]
+    return pd.Series(p, index=trials.index, name=trace or "p_a")
+
+
+def _per_person(
+    people: pd.DataFrame, model: Model, fits: pd.DataFrame, n_features: int
+) -> pd.DataFrame:
+    """The parameters of those who have a fit, indexed by their number."""
+    if "model" in fits:
+        if not (fits["model"] == model.name).any():
+            raise AnalysisError(f"The table of fits has no rows for {model.name}.")
+        fits = fits[fits["model"] == model.name]
+    pooled = fits["pooled"].iloc[0] if "pooled" in fits else ""
+    keys = people["condition" if pooled == "condition" else "participant"]
+    parameters = model.parameters_for(n_features)
+    table = fits[[name for name in parameters if name in fits]]
+    table = table.set_axis(fits["participant"].astype(str))
+    if table.columns.empty or table.index.has_duplicates:
+        raise AnalysisError(f"The fits need {model.name}'s parameters, and one row a participant.")
+    table = table.reindex(["all"] * len(keys) if pooled == "study" else keys)
+    # A parameter that does not bear on someone's task is empty.
+    defaults = {name: model.pinned.get(name, parameters[name].default) for name in table}
+    return table.reset_index(drop=True).dropna(how="all").fillna(defaults)
+
+
+def prediction_table(
+    trials: pd.DataFrame,
+    models: Sequence[str | Model],
+    fits: pd.DataFrame,
+    skip_first: int | None = None,
+    skip_last: int | None = None,
+) -> pd.DataFrame:
+    """For each model and fitted person's trial: `scored`, `p_a`, and what the model traces."""
+    trials = prepare_trials(trials)
+    columns = ["participant", "condition", "trial", "phase", *feature_columns(trials)]
+    shared = trials[[*columns, "category", "choice", "rating", "count"]]
+    shared = shared.assign(scored=scored(trials, skip_first, skip_last))
+    tables = []
+    for model in map(get_model, models):
+        found = (predict(trials, model, fits, trace) for trace in (None, *model.traces))
+        tables.append(pd.concat([shared.assign(model=model.name), *found], axis="columns"))
+    return pd.concat(tables).dropna(subset="p_a", ignore_index=True)

@@ -1,0 +1,167 @@
+"""DISC-LM (Jarecki, Meder & Nelson, 2018), computed without sampling.
+
+It mixes a learner who takes the features to be independent within each class ("cci") with one who
+learns each whole stimulus ("flex"), by the posterior belief in independence.
+"""
+
+import math
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from analysis.models.base import Model, Parameter, Values, logistic, logit
+from analysis.models.batch import Batch
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_FEATURES = 10
+BLOCK = 512  # probes whose products fit in the processor's cache
+
+PARAMETERS = (
+    Parameter("pi", 0.99, (0, 1), grid=(0, 0.7, 0.8, 0.9, 0.99, 0.999999, 1), scale="logit"),
+    Parameter(
+        "delta",
+        33,
+        (0.5, 500),
+        grid=(1, 2, 3, 4, 7, 12, 20, 33, 55, 90, 148),
+        scale="log",
+        limits=(0.05, 1e6),
+    ),
+)
+
+
+class Tallies:
+    """For each class, person and probe: the earlier examples, counted in several ways."""
+
+    def __init__(self, batch: Batch) -> None:
+        self.n_features = batch.probes.shape[2]
+        counts = np.broadcast_to(batch.counts, (2, *batch.seen.shape, batch.stimuli.shape[1]))
+        code = 2.0 ** np.arange(self.n_features)
+        same = (batch.probes @ code)[:, :, None] == (batch.stimuli @ code)[:, None]
+        total = counts.sum(axis=-1)
+        ones = np.moveaxis(counts @ batch.stimuli, -1, 0).astype(np.intp)
+        alike = np.where(np.moveaxis(batch.probes, -1, 0)[:, None] == 1, ones, total - ones)
+        self.total = total
+        self.by_stimulus = np.ascontiguousarray(np.moveaxis(counts, -1, 0))
+        self.same_stimulus = (counts * same).sum(axis=-1)[None]
+        self.same_feature = np.ascontiguousarray(alike)
+        # A power of two, so that a learner's tables last for many trials.
+        self.table_size = max(256, 2 ** int(batch.seen.max()).bit_length())
+
+
+def predict(batch: Batch, values: Values, output: str = "posterior mean") -> np.ndarray:
+    tallies = Tallies(batch)
+    deltas = values["delta"][..., 0]
+    parts = np.empty((3, len(deltas), *batch.seen.shape))
+    for delta in np.unique(deltas):
+        users = deltas == delta
+        people = np.flatnonzero(users.any(axis=0)) if users.shape[1] > 1 else slice(None)
+        found = np.stack(_parts(tallies, people, float(delta), output))
+        if isinstance(people, slice):
+            parts[:, users[:, 0]] = found[:, None]
+        else:
+            candidate, person = users.nonzero()
+            parts[:, candidate, person] = found[:, np.searchsorted(people, person)]
+    evidence, cci, flex = parts
+    in_independence = logistic(logit(values["pi"]) + evidence)
+    return in_independence if output == "belief" else flex + in_independence * (cci - flex)
+
+
+def _parts(
+    tallies: Tallies, people: np.ndarray | slice, delta: float, output: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The log Bayes factor of cci against flex, and P(A) under each."""
+    total, features = tallies.total[:, people], tallies.same_feature[:, :, people]
+    size, n_features = tallies.table_size, tallies.n_features
+    rising = _log_rising(delta, size)
+    evidence = (
+        (rising[features] + rising[total - features]).sum(axis=0)
+        - n_features * _log_rising(2 * delta, size)[total]
+        - rising[tallies.by_stimulus[:, :, people]].sum(axis=0)
+        + _log_rising(2**n_features * delta, size)[total]
+    ).sum(axis=0)
+    p_a = _predictive if output == "predictive" else _posterior_mean
+    cci = p_a(total, features, 2, delta, size)
+    flex = p_a(total, tallies.same_stimulus[:, :, people], 2**n_features, delta, size)
+    return evidence, cci, flex
+
+
+@lru_cache(maxsize=64)
+def _log_rising(start: float, size: int) -> np.ndarray:
+    """log Γ(start + n) − log Γ(start), for n from 0."""
+    return np.concatenate([[0], np.log(start + np.arange(size)).cumsum()])
+
+
+def _predictive(
+    total: np.ndarray, matches: np.ndarray, outcomes: int, delta: float, size: int
+) -> np.ndarray:
+    a, b = (total + delta) * ((matches + delta) / (total + outcomes * delta)).prod(axis=0)
+    return a / (a + b)
+
+
+def _posterior_mean(
+    total: np.ndarray, matches: np.ndarray, outcomes: int, delta: float, size: int
+) -> np.ndarray:
+    """E[σ(L)] = ½ + ∫ Im φ(t) / sinh(πt) dt, for log odds L with characteristic function φ.
+
+    `matches` has one row for each factor of the likelihood, and each factor has `outcomes` values.
+    """
+    per_class, per_match, weights = _tables(delta, len(matches), outcomes, size)
+    totals, factors = total.reshape(2, -1), matches.reshape(len(matches), 2, -1)
+    p = np.empty(totals.shape[1])
+    for start in range(0, len(p), BLOCK):
+        block = slice(start, start + BLOCK)
+        product = per_class.take(totals[:, block], axis=0)
+        for factor in factors:
+            product *= per_match.take(factor[:, block], axis=0)
+        a, b = product
+        p[block] = (a.imag * b.real - a.real * b.imag) @ weights
+    return (0.5 + p).clip(0, 1).reshape(total.shape[1:])
+
+
+@lru_cache(maxsize=32)
+def _tables(delta: float, factors: int, outcomes: int, size: int) -> tuple[np.ndarray, ...]:
+    """The factors of φ by (count, node), and the midpoint rule's weights."""
+    from scipy.special import loggamma
+
+    # The rule is exact but for the chance that the log odds, plus logistic noise, pass 2π/step.
+    reach = factors * math.log1p(size / delta) + 14 * max(1, 1 / delta)
+    step = 2 * math.pi / reach
+    t = np.arange(step / 2, 4.2, step)
+
+    def moments(start: float) -> np.ndarray:
+        """E[G^it] for G ~ Gamma(start + count)."""
+        first = np.exp(loggamma(start + 1j * t) - loggamma(start + 0j))
+        return np.vstack([first, 1 + 1j * (t / (start + np.arange(size))[:, None])]).cumprod(axis=0)
+
+    per_match = moments(delta)
+    per_class = per_match / moments(outcomes * delta) ** factors
+    return per_class, per_match, step / np.sinh(np.pi * t)
+
+
+def objection(x: np.ndarray, one_category: bool) -> str:
+    if ((x != 0) & (x != 1)).any():
+        return "it needs binary features, coded 0 and 1"
+    if x.shape[1] > MAX_FEATURES:
+        return f"it takes at most {MAX_FEATURES} features, and these stimuli have {x.shape[1]}"
+    return "it needs two categories, and only one was taught" if one_category else ""
+
+
+def belief(trials: "pd.DataFrame", pi: float, delta: float) -> "pd.Series":
+    """The belief in independence before each trial's feedback, aligned with the canonical table."""
+    from analysis.fitting import predict as run  # which imports the models
+
+    return run(trials, BELIEF, {"pi": pi, "delta": delta}).rename("belief")
+
+
+BELIEF = Model(
+    "disc-lm", partial(predict, output="belief"), PARAMETERS, objection, width=lambda *_: 1
+)
+DISC_LM = replace(BELIEF, predict=predict, loss="mse", traces={"belief": BELIEF.predict})
+MODELS = (
+    DISC_LM,
+    replace(DISC_LM, name="disc-lm-predictive", predict=partial(predict, output="predictive")),
+)

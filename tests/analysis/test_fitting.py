@@ -1,0 +1,230 @@
+"""The fitter on simulated data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, stats
+
+from analysis.errors import AnalysisError
+from analysis.fitting import batching, fit, predict, search
+from analysis.learners import crowd_p_a
+from tests.analysis.model_data import FOUR, TESTS, TWELVE, B, lines, names, plankton, respond
+
+
+@pytest.mark.parametrize(
+    ("model", "truth", "free", "trials"),
+    [
+        ("gcm", {"specificity": 8, "bias": 0.3}, ["bias"], lambda p: lines(people=p)),
+        ("gcm", {"specificity": 15, "threshold": 0.2}, [], lambda p: lines(b=[], people=p)),
+        ("gcm", {"specificity": 4, "w1": 0.6, "w2": 0.3}, [], lambda p: plankton(100, 200)),
+        ("gcm-single-feature", {"specificity": 3, "feature": 2}, [], lambda p: plankton(100, 200)),
+        ("bayesian", {"theta": 0.3, "lapse": 0.1}, ["lapse"], lambda p: lines(TWELVE, people=p)),
+        ("disc-lm", {"pi": 0.99, "delta": 7}, [], lambda p: plankton(100, 100)),
+        ("disc-lm", {"pi": 0.95, "delta": 2.5}, ["pi", "delta"], lambda p: plankton(250, 30)),
+    ],
+)
+def test_a_pool_recovers_known_parameters(model, truth, free, trials):
+    (row,) = fit(respond(trials(names(2000)), model, truth), model, free=free, pooled=True).iloc
+    assert dict(row[list(truth)]) == pytest.approx(truth, rel=0.12)
+    assert row["flags"] == ""
+
+
+@pytest.mark.parametrize(("model", "name"), [("gcm", "specificity"), ("bayesian", "theta")])
+@pytest.mark.parametrize("rated", [False, True])
+def test_each_persons_parameter_is_recovered(model, name, rated):
+    trials = lines(tests=TESTS * 30, people=names(30), rated=rated)
+    values = np.linspace(1, 8, 30) if model == "gcm" else np.linspace(0.05, 0.8, 30)
+    truth = pd.DataFrame({"participant": names(30), name: values})
+    fits = fit(respond(trials, model, truth, noise=0.02), model)
+    assert np.corrcoef(fits[name], values)[0, 1] > 0.9
+    assert fits[name].mean() == pytest.approx(values.mean(), rel=0.08)
+    if rated:
+        assert fits["noise"].mean() == pytest.approx(0.02, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("model", "b", "ranges"),
+    [
+        ("gcm", [], {"specificity": (1e-3, 1e3), "threshold": (1e-6, 1e3)}),
+        ("gcm", B, {"specificity": (1e-3, 1e3), "gamma": (0.1, 20), "lapse": (1e-9, 0.99)}),
+        ("bayesian", B, {"theta": (1e-9, 1), "lapse": (1e-9, 0.99)}),
+    ],
+)
+def test_the_search_is_as_good_as_scipys_global_one_on_awkward_people(model, b, ranges):
+    y, rng = np.array(TESTS * 4), np.random.default_rng(0)
+    slip = (y < 0.5) ^ (np.arange(len(y)) == 18)
+    answers = [y < 0.5, y > 0.5, y > 0, slip, rng.random(len(y)) < 0.5, np.abs(y - 0.3) < 0.17]
+    trials = lines(b=b, tests=list(y), people=names(len(answers)))
+    trials.loc[trials["phase"] == "test", "choice"] = np.where(
+        np.concatenate(answers), "A", "B" if b else "not-A"
+    )
+    fits = fit(trials, model, free=list(ranges))
+    examples, is_a = np.array(FOUR + b)[:, None], np.arange(len(FOUR + b)) < 4
+
+    def loss(logs, chose_a):
+        values = dict(zip(ranges, np.exp(logs), strict=True))
+        p = crowd_p_a(model, values, examples, is_a, y[:, None], not b)
+        return -np.log(1e-6 + (1 - 2e-6) * np.where(chose_a, p, 1 - p)).sum(axis=1)
+
+    for chose_a, found in zip(answers, fits["log_likelihood"], strict=True):
+        best = optimize.differential_evolution(
+            loss,
+            np.log(list(ranges.values())),
+            args=(chose_a,),
+            rng=0,
+            tol=1e-6,
+            maxiter=150,
+            vectorized=True,
+            updating="deferred",
+            polish=False,
+        )
+        assert -found <= best.fun + 1e-3
+
+
+def mixed_study():
+    parts = [
+        lines(people=names(3, "a"), condition="two-choice", tests=TESTS * 4),
+        lines(TWELVE, people=names(2, "b"), condition="two-rating", rated=True),
+        lines(b=[], people=names(2, "c"), condition="one-choice", tests=TESTS * 2),
+        lines(TWELVE, [], people=names(2, "d"), condition="one-rating", rated=True),
+    ]
+    truth = {"specificity": 7, "threshold": 0.5}
+    return pd.concat([respond(part, "gcm", truth) for part in parts], ignore_index=True)
+
+
+@pytest.mark.parametrize("pooled", [False, True, "condition"])
+def test_reported_measures_follow_from_the_predictions(pooled):
+    trials = mixed_study()
+    fits = fit(trials, "gcm", pooled=pooled)
+    tests = trials.assign(p=predict(trials, "gcm", fits), all="all").query("phase == 'test'")
+    groups = tests.groupby({False: "participant", True: "all", "condition": "condition"}[pooled])
+    assert sorted(fits["participant"]) == list(groups.groups)
+    for row in fits.itertuples():
+        own = groups.get_group(row.participant)
+        rated = own["rating"].notna()
+        response = own["rating"].fillna(own["choice"].isin(["A"]).astype(float))
+        error = response - own["p"]
+        noise = np.sqrt((error[rated] ** 2).mean())
+        log_likelihood = (
+            np.log(1 - error[~rated].abs()).sum() + stats.norm.logpdf(error[rated], 0, noise).sum()
+        )
+        k = 1 + own["condition"].str.startswith("one").any() + int(rated.any())
+        assert (row.n_trials, row.n_parameters) == (len(own), k)
+        assert row.mse == pytest.approx((error**2).mean())
+        assert row.accuracy == pytest.approx(((response > 0.5) == (own["p"] > 0.5)).mean())
+        assert row.log_likelihood == pytest.approx(log_likelihood, abs=1e-3)
+        assert row.bic == pytest.approx(k * np.log(len(own)) - 2 * log_likelihood, abs=2e-3)
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_batch_size_does_not_change_a_fit(pooled, monkeypatch):
+    together = fit(mixed_study(), ["gcm", "bayesian"], pooled=pooled)
+    monkeypatch.setattr(batching, "CELLS_A_BATCH", 1)
+    apart = fit(mixed_study(), ["gcm", "bayesian"], pooled=pooled)
+    pd.testing.assert_frame_equal(together, apart, rtol=1e-4)
+
+
+def test_skipped_trials_are_learnt_from_but_not_scored():
+    trials, values = plankton(trials=50), {"pi": 0.9, "delta": 2}
+    error = (trials["choice"].isin(["A"]) - predict(trials, "disc-lm", values)) ** 2
+    by_criterion = trials.assign(criterion_window=20)
+    for table, skips, expected in [
+        (trials, {}, error),
+        (trials, {"skip_first": 3, "skip_last": 10}, error[3:40]),
+        (by_criterion, {}, error[1:30]),
+        (by_criterion, {"skip_last": 0}, error[1:]),
+    ]:
+        (row,) = fit(table, "disc-lm", fix=values, **skips).iloc
+        assert (row["n_trials"], row["mse"]) == (len(expected), pytest.approx(expected.mean()))
+
+
+def test_a_tie_goes_to_the_lower_pi():
+    trials = plankton().drop(columns=["x2", "x3"])  # with one feature, independence is no claim
+    (row,) = fit(trials, "disc-lm", grid={"pi": [1, 0.5, 0.2]}).iloc
+    assert row["pi"] == 0.2
+    assert "pi not identified" in row["flags"]
+
+
+def test_fixed_gridded_and_searched_weights_sum_to_one():
+    trials = respond(plankton(20, 200), "gcm", {"specificity": 4, "w1": 0.6, "w2": 0.3})
+    (row,) = fit(trials, "gcm", grid={"w1": [0.1, 0.6, 0.9]}, pooled=True).iloc
+    assert (row["w1"], row["w2"] + row["w3"], row["n_parameters"]) == (0.6, pytest.approx(0.4), 3)
+    (row,) = fit(trials, "gcm", fix={"w1": 0.5, "w2": 0.3}, pooled=True).iloc
+    assert (row["w3"], row["n_parameters"]) == (pytest.approx(0.2), 1)
+
+
+def test_doubtful_estimates_are_flagged(monkeypatch):
+    sharp = respond(lines(tests=TESTS * 4), "gcm", {"specificity": 1e4})
+    assert fit(sharp, "bayesian")["flags"][0] == "theta on a bound"
+    assert fit(sharp, "gcm")["flags"][0].startswith("specificity")
+
+    # With one example of each category, only the product of specificity and gamma matters.
+    pair = respond(lines([0.2], [0.8], TESTS * 50), "gcm", {"specificity": 3})
+    assert fit(pair, "gcm")["flags"][0] == ""
+    both = fit(pair, "gcm", free=["gamma"])["flags"][0]
+    assert "specificity not identified" in both
+    assert "gamma not identified" in both
+
+    slip = respond(lines(b=[]), "bayesian", {})
+    slip.loc[slip["x1"] == 0.3, "choice"] = "not-A"
+    assert "likelihood floor" in fit(slip, "bayesian")["flags"][0]
+    assert "likelihood floor" not in fit(slip, "bayesian", free=["lapse"])["flags"][0]
+
+    monkeypatch.setattr(search, "MAX_STEPS", 1)
+    assert fit(pair, "gcm")["flags"][0] == "not converged"
+
+
+def test_whoever_is_not_fitted_is_listed_with_the_reason():
+    trials = pd.concat(
+        [
+            lines(people=["fine"]),
+            lines(people=["excluded"]).assign(included=False),
+            lines(people=["left"], tests=[]),
+            lines([], [], people=["untaught"]),
+            lines(people=["wide"], tests=[5, 95]),
+        ]
+    )
+    fits = fit(trials, "bayesian").set_index("participant")
+    assert fits["not_fitted"].to_dict() == {
+        "fine": "",
+        "left": "no responses",
+        "untaught": "no examples or feedback before the scored trials",
+        "wide": "the model does not apply: it needs x1 between 0 and 1",
+    }
+    assert list(fits["theta"].notna()) == [True, False, False, False]
+    (pool,) = fit(trials, "bayesian", pooled=True).iloc
+    assert pool["n_participants"] == 1
+    assert "1 left out of the pool (no responses)" in pool["flags"]
+
+
+def test_progress_reaches_the_total():
+    calls = []
+    fit(mixed_study(), ["gcm", "bayesian"], progress=lambda *call: calls.append(call))
+    assert calls == sorted(set(calls))
+    assert calls[-1] == (18, 18)
+
+
+def features(n):
+    return plankton().assign(**{f"x{d}": 1 for d in range(4, n + 1)})
+
+
+@pytest.mark.parametrize(
+    ("trials", "model", "options", "message"),
+    [
+        (plankton, "bayesian", {}, "bayesian does not apply: .*one feature"),
+        (lambda: features(11), "disc-lm", {}, "at most 10 features"),
+        (lambda: features(21), "gcm", {}, "limit is 20 features"),
+        (plankton, "disc-lm", {"grid": {"delta": range(1, 4000)}}, "27,993 points.*20,000"),
+        (plankton, "gcm", {"grid": {"gamma": range(1, 202)}}, "201 points.*200"),
+        (plankton, "disc-lm", {"grid": {"pi": [0, 2]}}, "pi must be a number from 0 to 1"),
+        (plankton, "gcm", {"fix": {"r": 2}, "free": ["r"]}, "only one of them"),
+        (plankton, "gcm", {"free": ["pi"]}, "'pi' is not a parameter.*specificity"),
+        (plankton, "gcm", {"fix": {"w1": 0.8, "w2": 0.8}}, "sum to 1.6"),
+        (plankton, "gcm-single-feature", {"fix": {"feature": 1.5}}, "whole number from 1 to 3"),
+        (plankton, "gcm", {"loss": "sse"}, "'likelihood' or 'mse'"),
+        (plankton, "gcm", {"skip_last": -1}, "0 or more"),
+    ],
+)
+def test_bad_requests_are_refused(trials, model, options, message):
+    with pytest.raises(AnalysisError, match=message):
+        fit(trials(), model, **options)
