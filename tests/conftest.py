@@ -1,8 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
+from tests import postgres
 from tests.needs import unavailable
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -27,3 +29,95 @@ def own_folder(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith("CATEGORYLAB_") and not name.startswith("CATEGORYLAB_TEST_"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if url := os.environ.get("CATEGORYLAB_TEST_POSTGRES"):
+        yield url
+        return
+    if postgres.programs() is None:
+        unavailable("PostgreSQL is not installed, and CATEGORYLAB_TEST_POSTGRES names no server")
+    with postgres.Cluster() as cluster:
+        yield cluster.url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    with postgres.scratch_database(postgres_server) as url:
+        yield url
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path}/test.sqlite"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """An empty database of each kind."""
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture
+def make_app(tmp_path):
+    """Makes an application on a database URL, serving the studies in ./studies."""
+    from experiment_server.web.app import create_app
+    from experiment_server.web.settings import Settings
+
+    made = []
+
+    def make(url, **settings):
+        made.append(create_app(Settings(url, tmp_path / "studies", **settings)))
+        return made[-1]
+
+    yield make
+    for app in made:
+        app.extensions["catalogue"].database.close()
+
+
+@pytest.fixture
+def app(make_app, database_url):
+    """The application, once on each database."""
+    return make_app(database_url)
+
+
+@pytest.fixture
+def database(app):
+    return app.extensions["catalogue"].database
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = next(
+        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
+    )
+    if program is None:
+        unavailable("no Chromium is on PATH")
+    with sync_playwright() as playwright:
+        arguments = ["--disable-background-networking", "--disable-quic", "--disable-gpu"]
+        yield playwright.chromium.launch(executable_path=program, args=arguments)
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a page in a new browser profile. A script error or CSP violation fails the test."""
+    contexts, faults = [], []
+
+    def note(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    def open_(width=1366, height=625, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", note)
+        return page
+
+    yield open_
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -31,3 +31,10 @@ output_folder_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help="Folder to write to.",
 )
+public_url_option = click.option(
+    "--public-url",
+    envvar="CATEGORYLAB_PUBLIC_URL",
+    metavar="URL",
+    show_envvar=True,
+    help="The address that participants use, when the server stands behind a reverse proxy.",
+)

@@ -1,0 +1,75 @@
+"""The options that describe simulated participants."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from experiment_server.simulation.population import Population, Setting
+
+_SHARE = click.FloatRange(0, 1)
+_OPTIONS = [
+    click.option("--model", help="The model that drives them. [default: disc-lm or gcm, by task]"),
+    click.option(
+        "--fix",
+        multiple=True,
+        metavar="NAME=V",
+        help="A parameter's value for everyone; CONDITION:NAME=V sets it in one condition.",
+    ),
+    click.option(
+        "--vary",
+        multiple=True,
+        metavar="NAME=LOW,HIGH",
+        help="Draw each person's value uniformly from this range; takes CONDITION: too.",
+    ),
+    click.option(
+        "--choice-rule",
+        type=click.Choice(["max", "sample"]),
+        help="Pick the likelier class, or sample by its probability. "
+        "[default: max where feedback follows, else sample]",
+    ),
+    click.option(
+        "--slip",
+        type=_SHARE,
+        default=Population.slip,
+        show_default=True,
+        help="The chance that a choice by `max` is a guess.",
+    ),
+    click.option(
+        "--rating-noise",
+        type=click.FloatRange(0, 1),
+        default=Population.rating_noise,
+        show_default=True,
+        help="The standard deviation of ratings around the model's probability.",
+    ),
+    click.option("--careless", type=_SHARE, default=0.0, help="The share who guess throughout."),
+    click.option("--dropout", type=_SHARE, default=0.0, help="The share who leave early."),
+]
+
+
+def _setting(text: str, option: str, form: str) -> tuple[str, Setting]:
+    name, _, value = text.partition("=")
+    try:
+        if option == "--fix":
+            return name.strip(), float(value)
+        low, high = sorted(map(float, value.split(",")))
+    except ValueError:
+        raise click.BadParameter(f"write {form}, not {text!r}", param_hint=option) from None
+    return name.strip(), (low, high)
+
+
+def population_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options, and hand the command one argument, `population`."""
+
+    @wraps(command)
+    def gather(model: str | None, fix: list[str], vary: list[str], **given: Any) -> Any:
+        settings = dict(_setting(text, "--fix", "NAME=V") for text in fix)
+        settings |= dict(_setting(text, "--vary", "NAME=LOW,HIGH") for text in vary)
+        manner = ("choice_rule", "slip", "rating_noise", "careless", "dropout")
+        population = Population(model, settings, **{name: given.pop(name) for name in manner})
+        return command(population=population, **given)
+
+    for option in reversed(_OPTIONS):
+        gather = option(gather)
+    return gather

@@ -1,0 +1,1 @@
+"""Simulated participants. This package joins the session rules to the models."""

@@ -1,0 +1,115 @@
+"""Opening the database, and the transactions that everything else uses."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from experiment_server.errors import UserError
+from experiment_server.storage.migrate import migrate
+
+DATA_FOLDER = Path("categorylab-data")
+DEFAULT_FILE = DATA_FOLDER / "categorylab.sqlite"
+
+
+class Database:
+    """A connection pool. Get one from `open_database`, which also migrates."""
+
+    def __init__(self, url: URL) -> None:
+        self.url = url
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            url,
+            # The drivers' implicit transactions are off; `read` and `write` say BEGIN themselves.
+            isolation_level="AUTOCOMMIT",
+            connect_args={"timeout": 15} if self.is_sqlite else {"connect_timeout": 5},
+            pool_size=16,
+            hide_parameters=True,  # keeps tokens and recruiter IDs out of error logs
+        )
+        # SQLite makes rival writers poll; a lock queues this process's writers fairly.
+        self._one_writer: AbstractContextManager[Any] = nullcontext()
+        if self.is_sqlite:
+            self._one_writer = threading.Lock()
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A consistent snapshot that holds up no writer."""
+        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self._transaction(begin) as connection:
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that is on disk once the block ends without an error."""
+        begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN"
+        with self._one_writer, self._transaction(begin) as connection:
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        # Leaving the block by an error rolls back.
+        with self.engine.connect() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+            connection.commit()
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def insert_if_new(connection: Connection, table: Table) -> Insert:
+    """An INSERT that passes over rows whose key is taken."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table).on_conflict_do_nothing()
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table).on_conflict_do_nothing()
+
+
+def _configure_sqlite(connection: Any, _record: Any) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def database_url(text: str | None) -> URL:
+    """The URL that a researcher's `--database` stands for."""
+    try:
+        url = make_url(text) if text else URL.create("sqlite", database=str(DEFAULT_FILE))
+    except (ArgumentError, ValueError) as error:
+        raise UserError(
+            "The database must be a URL, such as sqlite:///data.sqlite or "
+            "postgresql://user:password@host/name."
+        ) from error
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise UserError(f"Use SQLite or PostgreSQL; {url.get_backend_name()} is not supported.")
+    if not url.database or url.database == ":memory:":
+        raise UserError("An in-memory database would lose every trial. Name a file.")
+    return url.set(database=str(Path(url.database).resolve()))
+
+
+def open_database(text: str | None = None, *, create: bool = False) -> Database:
+    """Open and migrate the database. Only commands that write may `create` a SQLite file."""
+    url = database_url(text)
+    database = Database(url)
+    if database.is_sqlite and not (file := Path(str(url.database))).exists():
+        if not create:
+            raise UserError(
+                f"There is no database at {file}. Run this in the folder where you ran "
+                "`categorylab serve` or `simulate`, or give --database."
+            )
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.touch(mode=0o600)
+    try:
+        migrate(database)
+    except DBAPIError as error:
+        raise UserError(f"Cannot open the database {url}: {error.orig}") from error
+    return database

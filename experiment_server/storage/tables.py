@@ -1,0 +1,169 @@
+"""The schema. Change it only together with a revision in `migrations/`.
+
+Times are seconds since the Unix epoch.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def _session_key(**options: Any) -> Column[int]:
+    return Column("session_id", Integer, ForeignKey("sessions.id", ondelete="CASCADE"), **options)
+
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+studies = Table(
+    "studies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("state", Text, nullable=False),  # open, paused or closed
+)
+
+study_versions = Table(
+    "study_versions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("study", Text, ForeignKey("studies.name"), nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("design", Text, nullable=False),
+    Column("definition", Text, nullable=False),  # JSON, with every default written out
+    Column("created_at", Double, nullable=False),
+    UniqueConstraint("study", "digest"),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("token_hash", Text, nullable=False, unique=True),
+    Column("study", Text, ForeignKey("studies.name"), nullable=False),
+    Column("version_id", Integer, ForeignKey("study_versions.id"), nullable=False),
+    Column("kind", Text, nullable=False),  # real, simulated or preview
+    Column("recruiter", Text, nullable=False),
+    Column("condition", Text, nullable=False),
+    Column("seed", BigInteger, nullable=False),
+    Column("status", Text, nullable=False),  # active, finished or withdrawn
+    Column("step", Integer, nullable=False),  # how many screens have been answered
+    Column("screen", Text, nullable=False),  # the name of the one that waits for an answer
+    Column("state", JSON, nullable=False),
+    Column("n_trials", Integer, nullable=False),
+    # Known only after its trial is stored, so it waits here for the next trial's row.
+    Column("last_feedback_ms", Double),
+    Column("started_at", Double, nullable=False),
+    Column("last_seen_at", Double, nullable=False),
+    Column("finished_at", Double),
+    Column("ended_by", Text),
+    Column("verdicts", JSON(none_as_null=True)),  # what each exclusion rule measured
+    Column("passed", Boolean, nullable=False),  # finished, and no rule excludes
+    Column("override", Boolean),  # the researcher's own decision
+    Column("override_reason", Text),
+    Column("demographics", JSON(none_as_null=True)),
+    Column("simulator", JSON(none_as_null=True)),  # the model behind a simulated participant
+    Column("code", Text, nullable=False),  # shown where the study sets no completion code
+    Column("paid_at", Double),
+    Index("ix_sessions_study_kind", "study", "kind"),
+    # An erased person's number must never pass to someone else.
+    sqlite_autoincrement=True,
+)
+
+is_included = func.coalesce(sessions.c.override, sessions.c.passed)
+
+trials = Table(
+    "trials",
+    metadata,
+    _session_key(primary_key=True),
+    Column("trial", Integer, primary_key=True),
+    Column("step", Integer, nullable=False),
+    Column("phase", Text, nullable=False),
+    Column("stimulus", Text, nullable=False),  # JSON list, canonical
+    Column("category", Text),
+    Column("choice", Text),
+    Column("rating", Double),
+    Column("details", Text, nullable=False),  # JSON object of the task's own columns
+    Column("answer", Text),  # JSON object as the browser sent it; none for an example
+    Column("rt_ms", Double),
+    Column("previous_feedback_ms", Double),
+    Column("at", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _session_key(nullable=False),
+    Column("step", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("detail", JSON, nullable=False),
+    Column("at", Double, nullable=False),
+    Index("ix_events_session_id", "session_id"),
+)
+
+identities = Table(
+    "identities",
+    metadata,
+    _session_key(primary_key=True),
+    Column("study", Text, nullable=False),
+    Column("recruiter", Text, nullable=False),
+    Column("recruiter_id", Text, nullable=False),
+    Column("link_values", JSON, nullable=False),  # such as Prolific's SESSION_ID
+    UniqueConstraint("recruiter_id", "recruiter", "study"),
+)
+
+earlier_participants = Table(
+    "earlier_participants",
+    metadata,
+    Column("study", Text, primary_key=True),
+    Column("recruiter_id", Text, primary_key=True),  # lower case
+)
+
+# People who never started have not consented, so nothing here says who they are.
+turnaways = Table(
+    "turnaways",
+    metadata,
+    Column("study", Text, primary_key=True),
+    Column("token_hash", Text, primary_key=True),
+    Column("reason", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("study", Text, nullable=False),
+    _session_key(),
+    Column("action", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)

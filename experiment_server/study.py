@@ -1,0 +1,131 @@
+"""What a study file may say. A task extends these models with its own settings."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from experiment_server import limits
+
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
+
+# Columns of the export, which a factor would overwrite.
+_TAKEN_COLUMNS = re.compile(
+    r"participant|condition|trial|phase|x\d+|category|choice|rating|count|rt_ms|included|study|"
+    r"study_version|design|simulated|exclusion_reason|ended_by|feedback_ms|status|seed|age|gender|"
+    r"comments|n_trials|started_at|finished_at|duration_s|recorded_at|recruiter|recruiter_id"
+)
+
+
+class Section(BaseModel):
+    """A table of a study file: unknown keys and wrong types are mistakes."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
+    )
+
+
+class Condition(Section):
+    name: str = Field(pattern=r"^\w[\w .+-]{0,63}$")
+    quota: int = Field(ge=0, le=1_000_000)
+    factors: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], str] = {}
+
+    @field_validator("factors")
+    @classmethod
+    def _factors_are_free_columns(cls, factors: dict[str, str]) -> dict[str, str]:
+        for name in factors:
+            if _TAKEN_COLUMNS.fullmatch(name):
+                raise ValueError(f"the export already has a column `{name}`; rename this factor")
+        return factors
+
+    def levels(self) -> dict[str, str]:
+        """The export's factor columns for this cell."""
+        return self.factors
+
+
+class CheckQuestion(Section):
+    question: str
+    options: list[str] = Field(min_length=2, max_length=20)
+    correct: int
+
+    @model_validator(mode="after")
+    def _correct_is_an_option(self) -> Self:
+        if not 1 <= self.correct <= len(self.options):
+            raise ValueError(f"set `correct` to an option's number, 1 to {len(self.options)}")
+        return self
+
+
+class Endings(Section):
+    """A completion code or a URL for each way out of the study."""
+
+    completed: str = ""
+    no_consent: str = ""
+    screened_out: str = ""
+    unsuitable_device: str = ""
+
+    @field_validator("*")
+    @classmethod
+    def _code_or_url(cls, ending: str) -> str:
+        ending = ending.strip()
+        if any(mark in ending for mark in "/:") and not ending.startswith(("https://", "http://")):
+            raise ValueError("give a code, or a whole URL that starts with https://")
+        return ending
+
+
+class Recruiting(Section):
+    related_studies: list[Annotated[str, Field(pattern=NAME_PATTERN)]] = []
+    lapse_minutes: float = Field(default=15, gt=0)
+    id_parameter: str = Field(default="id", pattern=r"^\w+$")
+    prolific: Endings = Endings()
+    sona: Endings = Endings()
+    connect: Endings = Endings()
+    plain: Endings = Endings()
+
+    @field_validator("sona")
+    @classmethod
+    def _sona_grants_credit_by_url(cls, sona: Endings) -> Endings:
+        if sona.completed and "credit_token=" not in sona.completed:
+            raise ValueError("set `completed` to SONA's client-side completion URL, whole")
+        return sona
+
+
+class Exclusions(Section):
+    earlier_participation: bool = True
+
+
+class Study(Section):
+    task: str
+    language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]+)*$")
+    demographics: bool = True
+    design: Section = Section()
+    conditions: Sequence[Condition]
+    checks: list[CheckQuestion] = Field(default=[], max_length=20)
+    exclusions: Exclusions = Exclusions()
+    recruiting: Recruiting = Recruiting()
+    text: dict[str, str] = {}
+
+    @field_validator("conditions")
+    @classmethod
+    def _conditions_are_distinct(cls, conditions: Sequence[Condition]) -> Sequence[Condition]:
+        if not 1 <= len(conditions) <= limits.CONDITIONS:
+            raise ValueError(f"give 1 to {limits.CONDITIONS} [[conditions]]")
+        names = [condition.name for condition in conditions]
+        for name in names:
+            if names.count(name) > 1:
+                raise ValueError(f"two conditions are called `{name}`; rename one")
+        return conditions
+
+    def condition(self, name: str) -> Condition:
+        return next(condition for condition in self.conditions if condition.name == name)
+
+    def shareable(self) -> dict[str, Any]:
+        """The definition without completion codes and credit tokens."""
+        secret = {"recruiting": {"prolific", "sona", "connect", "plain"}}
+        return self.model_dump(mode="json", exclude=secret)
+
+
+def digest(definition: Any) -> str:
+    return hashlib.sha256(json.dumps(definition, sort_keys=True).encode()).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""The line task of Hendrickson, Perfors, Navarro and Ransom (2019)."""

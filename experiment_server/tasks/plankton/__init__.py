@@ -1,0 +1,1 @@
+"""The plankton task of Jarecki, Meder and Nelson (2018)."""

@@ -1,0 +1,76 @@
+"""What a study file says about a plankton task."""
+
+import math
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from experiment_server import limits
+from experiment_server.study import Exclusions, Section, Study
+from experiment_server.tasks.responses import Keys, Labels
+
+
+class Specimen(Section):
+    """One stimulus, how often it occurs, and how often it is then an A."""
+
+    stimulus: str = Field(pattern=r"^[01]{1,3}$")
+    p: float = Field(gt=0, le=1)
+    p_a: float = Field(ge=0, le=1)
+
+    @field_validator("p_a")
+    @classmethod
+    def _one_class_is_likelier(cls, p_a: float) -> float:
+        if p_a == 0.5:
+            raise ValueError("at 0.5 neither species is the more likely one; move it off 0.5")
+        return p_a
+
+    @property
+    def most_likely(self) -> str:
+        return "A" if self.p_a > 0.5 else "B"
+
+
+class Criterion(Section):
+    window: int = Field(default=200, ge=1, le=1000)
+    max_errors: int = Field(default=4, ge=0)
+    last_appearances: int = Field(default=5, ge=0)
+
+
+class PlanktonDesign(Section):
+    labels: Labels = ["A", "B"]
+    keys: Keys = ["f", "j"]
+    environment: list[Specimen] = Field(min_length=1)
+    criterion: Criterion = Criterion()
+    time_limit_minutes: float = Field(default=120, gt=0)
+    max_trials: int = Field(default=3000, ge=1, le=limits.TRIALS_A_SESSION)
+    faq_after: int = Field(default=15, ge=0)
+    progress_from: int = Field(default=200, ge=1)
+    progress_every: int = Field(default=100, ge=1)
+
+    @field_validator("environment")
+    @classmethod
+    def _is_a_distribution(cls, environment: list[Specimen]) -> list[Specimen]:
+        stimuli = [specimen.stimulus for specimen in environment]
+        if len(set(stimuli)) < len(stimuli):
+            raise ValueError("list each stimulus once")
+        if len(set(map(len, stimuli))) > 1:
+            raise ValueError("give every stimulus the same number of features")
+        total = math.fsum(specimen.p for specimen in environment)
+        if abs(total - 1) > 1e-6:
+            raise ValueError(f"make the values of `p` sum to 1; they sum to {total:g}")
+        return environment
+
+    @model_validator(mode="after")
+    def _criterion_is_reachable(self) -> Self:
+        needed = max(self.criterion.window, self.criterion.last_appearances * len(self.environment))
+        if self.max_trials < needed:
+            raise ValueError(f"the criterion takes at least {needed} trials; raise `max_trials`")
+        return self
+
+
+class PlanktonExclusions(Exclusions):
+    criterion_missed: bool = True
+
+
+class PlanktonStudy(Study):
+    design: PlanktonDesign
+    exclusions: PlanktonExclusions = PlanktonExclusions()

@@ -1,0 +1,200 @@
+"""One participant's specimens, feedback and interludes, up to the criterion or a limit."""
+
+from bisect import bisect
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, ClassVar
+
+from experiment_server.tasks.base import (
+    Answer,
+    Column,
+    Outcome,
+    Screen,
+    State,
+    Task,
+    Trial,
+    Verdict,
+)
+from experiment_server.tasks.plankton.criterion import Record, optimal_accuracy
+from experiment_server.tasks.plankton.settings import PlanktonStudy
+from experiment_server.tasks.responses import BUTTONS
+from stimuli.plankton import part_svg, plankton_svg
+
+PARTS = ("eye", "claw", "tail")
+
+
+class PlanktonTask(Task):
+    study_type = PlanktonStudy
+    folder = Path(__file__).parent
+    columns: ClassVar = {
+        "most_likely": Column(str, "The class that is more likely given the stimulus."),
+        "chose_most_likely": Column(bool, "Whether the choice was that class."),
+        "correct": Column(bool, "Whether the choice matched the feedback: a smile or a frown."),
+        "eye": Column(int, "Which of the eye's two forms was drawn."),
+        "claw": Column(int, "Which of the claw's two forms was drawn."),
+        "tail": Column(int, "Which of the tail's two forms was drawn."),
+        "feature_parts": Column(str, "The body parts that carried x1, x2, ..., in that order."),
+        "label_a": Column(str, "The species name under which class A was shown."),
+        "criterion_window": Column(
+            int, "For someone who reached criterion: how many last trials it constrained."
+        ),
+    }
+    placeholder_names = ("label_1", "label_2", "key_1", "key_2", "window", "minutes")
+    study: PlanktonStudy
+
+    @cached_property
+    def _parts(self) -> list[str]:
+        """The body part that carries each feature."""
+        return self.shuffled(PARTS, "parts")[: len(self.study.design.environment[0].stimulus)]
+
+    @cached_property
+    def _looks(self) -> list[dict[str, int]]:
+        """For each stimulus of the environment, the form of every body part."""
+        flips = {part: int(self.random(part).random() < 0.5) for part in PARTS}
+        return [
+            flips
+            | {
+                part: flips[part] ^ int(bit)
+                for part, bit in zip(self._parts, specimen.stimulus, strict=True)
+            }
+            for specimen in self.study.design.environment
+        ]
+
+    @cached_property
+    def _choices(self) -> dict[str, str]:
+        """The canonical meaning of each button."""
+        return dict(zip(BUTTONS, self.shuffled("AB", "labels"), strict=True))
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return dict(zip(self._choices.values(), self.study.design.labels, strict=True))
+
+    @cached_property
+    def _thresholds(self) -> list[float]:
+        return list(accumulate(specimen.p for specimen in self.study.design.environment))[:-1]
+
+    def draw(self, number: int) -> tuple[int, str]:
+        """The stimulus of a trial, as an index into the environment, and its class."""
+        chance = self.random(number).random
+        index = bisect(self._thresholds, chance())
+        return index, "A" if chance() < self.study.design.environment[index].p_a else "B"
+
+    def placeholders(self) -> Mapping[str, Any]:
+        design = self.study.design
+        return {
+            "label_1": design.labels[0],
+            "label_2": design.labels[1],
+            "key_1": design.keys[0].upper(),
+            "key_2": design.keys[1].upper(),
+            "window": design.criterion.window,
+            "minutes": f"{design.time_limit_minutes:g}",
+        }
+
+    def summary(self, ended_by: str | None) -> Mapping[str, Any]:
+        window = self.study.design.criterion.window
+        return {"criterion_window": window if ended_by == "criterion" else None}
+
+    def start(self, now: float) -> State:
+        record = Record.empty(len(self.study.design.environment))
+        return {"done": 0, "interlude": "familiarisation", "began": now, "record": list(record)}
+
+    def screen(self, state: State) -> Screen:
+        interlude = state["interlude"]
+        if interlude == "familiarisation":
+            return self._familiarisation()
+        if interlude == "faq":
+            return Screen("faq", "page.html", {"passages": [self.study.text["faq"]]})
+        if interlude == "progress":
+            return self._progress(Record(*state["record"]))
+        index, _ = self.draw(state["done"] + 1)
+        cue = {
+            "stimulus": self._stimulus(index),
+            "choices": {meaning: button for button, meaning in self._choices.items()},
+            "feedback": True,
+        }
+        context = {"picture": self._picture(self._looks[index])}
+        return Screen("learn", "trial.html", context, {"response": BUTTONS}, cue)
+
+    def advance(self, state: State, answer: Answer, now: float) -> Outcome:
+        if state["interlude"]:
+            # The clock starts with the first trial.
+            began = state["began"] if state["done"] else now
+            return Outcome(state | {"interlude": None, "began": began})
+        design, number = self.study.design, state["done"] + 1
+        index, category = self.draw(number)
+        choice, most_likely = (
+            self._choices[answer["response"]],
+            design.environment[index].most_likely,
+        )
+        details = {
+            "most_likely": most_likely,
+            "chose_most_likely": choice == most_likely,
+            "correct": choice == category,
+            **self._looks[index],
+            "feature_parts": " ".join(self._parts),
+            "label_a": self._labels["A"],
+        }
+        record = Record(*state["record"]).after(index, choice == most_likely, design.criterion)
+        return Outcome(
+            state | {"done": number, "interlude": self._interlude(number), "record": list(record)},
+            [Trial("learn", self._stimulus(index), category, choice, details=details)],
+            self._ending(number, record, now - state["began"]),
+        )
+
+    def feedback(self, trial: Trial) -> Screen:
+        context = {
+            "picture": self._picture(trial.details),
+            "correct": trial.details["correct"],
+            "label": self._labels[str(trial.category)],
+        }
+        return Screen("feedback", "feedback.html", context)
+
+    def judge(self, trials: Sequence[Trial], ended_by: str) -> list[Verdict]:
+        missed = ended_by != "criterion" and self.study.exclusions.criterion_missed
+        return [Verdict("criterion", missed, len(trials))]
+
+    def _ending(self, number: int, record: Record, seconds: float) -> str | None:
+        design = self.study.design
+        if seconds > design.time_limit_minutes * 60:
+            return "time-limit"
+        if record.meets(design.criterion):
+            return "criterion"
+        return "trial-limit" if number >= design.max_trials else None
+
+    def _interlude(self, number: int) -> str | None:
+        design = self.study.design
+        if number == design.faq_after:
+            return "faq"
+        since = number - design.progress_from
+        return "progress" if since >= 0 and since % design.progress_every == 0 else None
+
+    def _stimulus(self, index: int) -> list[int]:
+        return [int(bit) for bit in self.study.design.environment[index].stimulus]
+
+    def _picture(self, looks: Mapping[str, int]) -> str:
+        label = "; ".join(self.study.text[f"{part}_{looks[part]}"] for part in PARTS)
+        return plankton_svg(looks["eye"], looks["claw"], looks["tail"], label=label)
+
+    def _familiarisation(self) -> Screen:
+        text = self.study.text
+        parts = [
+            (
+                part,
+                plankton_svg(0, 0, 0, label=text[part], highlight=part),
+                [part_svg(part, look, label=text[f"{part}_{look}"]) for look in (0, 1)],
+            )
+            for part in PARTS
+            if part in self._parts
+        ]
+        return Screen("familiarisation", "familiarisation.html", {"parts": parts})
+
+    def _progress(self, record: Record) -> Screen:
+        environment = self.study.design.environment
+        values = {
+            "expected": f"{100 * record.expected_accuracy(environment):.1f}",
+            "optimal": f"{100 * optimal_accuracy(environment):.1f}",
+        }
+        context = {"passages": [self.study.text["progress"]], "values": values}
+        return Screen("progress", "page.html", context)

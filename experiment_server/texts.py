@@ -1,0 +1,47 @@
+"""Participant-facing text: its defaults, its `{placeholders}` and its Markdown."""
+
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+COMMON_TEXTS = Path(__file__).with_name("texts.toml")
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# HTML in a study file stays text.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+@cache
+def default_texts(file: Path) -> dict[str, str]:
+    return tomllib.loads(file.read_text(encoding="utf-8"))
+
+
+def placeholders(text: str) -> set[str]:
+    return set(_PLACEHOLDER.findall(text))
+
+
+def check_placeholders(text: str, known: Collection[str]) -> str:
+    if unknown := placeholders(text) - set(known):
+        usable = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none"
+        raise ValueError(f"{{{min(unknown)}}} is not a placeholder here; you can use: {usable}")
+    return text
+
+
+def fill(text: str, values: Mapping[str, Any]) -> str:
+    return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
+
+
+@lru_cache(maxsize=4096)
+def paragraphs(markdown: str) -> Markup:
+    return Markup(_MARKDOWN.render(markdown))
+
+
+@lru_cache(maxsize=4096)
+def phrase(markdown: str) -> Markup:
+    return Markup(_MARKDOWN.renderInline(markdown.strip()))

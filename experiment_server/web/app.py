@@ -1,0 +1,93 @@
+"""The application factory."""
+
+import logging
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Response, jsonify, request
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from werkzeug.exceptions import HTTPException
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from experiment_server import limits
+from experiment_server.errors import Refusal
+from experiment_server.storage.database import open_database
+from experiment_server.versions import Catalogue
+from experiment_server.web import participant
+from experiment_server.web.settings import Settings
+
+log = logging.getLogger(__name__)
+
+SECURITY_HEADERS = [
+    (
+        "Content-Security-Policy",
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
+        "frame-ancestors 'none'",
+    ),
+    ("X-Content-Type-Options", "nosniff"),
+    # A recruiting link holds an ID, which must not follow a participant to other sites.
+    ("Referrer-Policy", "same-origin"),
+]
+
+
+def create_app(settings: Settings) -> Flask:
+    app = Flask(__name__)
+    app.config.update(MAX_CONTENT_LENGTH=limits.REQUEST_BYTES, DEBUG=False)
+    database = open_database(settings.database, create=True)
+    catalogue = Catalogue(database, settings.studies_folder)
+    app.extensions["catalogue"] = catalogue
+    app.register_blueprint(participant.blueprint(catalogue))
+
+    @app.get("/health")
+    def health() -> dict[str, str]:
+        with database.read() as connection:
+            connection.exec_driver_sql("SELECT 1")
+        return {"status": "ok"}
+
+    app.register_error_handler(Refusal, lambda error: _error(error.status, error.code, str(error)))
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(DBAPIError, _storage_error)
+    app.register_error_handler(PoolTimeout, _storage_error)
+    wsgi = _mounted(app.wsgi_app, settings.prefix)
+    app.wsgi_app = ProxyFix(wsgi, x_for=1) if settings.public_url else wsgi  # type: ignore[assignment]
+    return app
+
+
+def _mounted(app: WSGIApplication, prefix: str) -> WSGIApplication:
+    """Serve under `prefix`, whether or not the proxy strips it, with the security headers."""
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if prefix:
+            environ["SCRIPT_NAME"] = prefix
+            if environ["PATH_INFO"].startswith(f"{prefix}/"):
+                environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix)
+        return app(
+            environ,
+            lambda status, headers, *error: start_response(
+                status, headers + SECURITY_HEADERS, *error
+            ),
+        )
+
+    return serve
+
+
+def _error(status: int, code: str, message: str) -> Response:
+    if request.accept_mimetypes.best == "text/html":
+        return Response(message, status, mimetype="text/plain")
+    response = jsonify(error=code, message=message)
+    response.status_code = status
+    return response
+
+
+def _http_error(error: HTTPException) -> Response:
+    message = str(error.description)
+    if error.code == 413:
+        message = f"This request may hold at most {request.max_content_length} bytes."
+    return _error(error.code or 500, error.name.lower().replace(" ", "-"), message)
+
+
+def _storage_error(error: Exception) -> Response:
+    # Only the first line: PostgreSQL's further lines can quote a row's values.
+    log.error("The database failed: %s", str(error).partition("\n")[0])
+    return _error(503, "storage", "The database is not answering. Please send this again.")

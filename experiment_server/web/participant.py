@@ -1,0 +1,87 @@
+"""The participant's page and the JSON routes behind it. No cookies are involved."""
+
+import json
+from typing import TypeVar
+
+from flask import Blueprint, Response, request, url_for
+from pydantic import ValidationError
+
+from experiment_server import limits, messages
+from experiment_server.admission import Admission
+from experiment_server.errors import Refusal
+from experiment_server.sessions import Sessions
+from experiment_server.study import digest
+from experiment_server.versions import Catalogue
+from experiment_server.web.rate_limit import RateLimit
+from experiment_server.web.screens import render, reply_body
+
+Kind = TypeVar("Kind", bound=messages.Message)
+NO_STORE = {"Cache-Control": "no-store"}
+
+
+def blueprint(catalogue: Catalogue) -> Blueprint:
+    routes = Blueprint("participant", __name__, url_prefix="/s/<name>")
+    running = Sessions(catalogue)
+    admission = Admission(running)
+    entries, responses = RateLimit(*limits.ENTRY_RATE), RateLimit(*limits.RESPONSE_RATE)
+
+    @routes.get("")
+    @routes.get("/")
+    def page(name: str) -> Response:
+        entries.take(request.remote_addr)
+        static = url_for("static", filename="")
+        try:
+            study, visitor = admission.visitor(name, request.query_string.decode(errors="replace"))
+        except Refusal as refusal:
+            if (known := catalogue.last_good(name)) is None:
+                raise
+            html = render(known, "shell.html", static=static, refusal=str(refusal))
+            return Response(html, refusal.status, NO_STORE)
+        html = render(
+            study,
+            "shell.html",
+            static=static,
+            api=url_for(".arrive", name=name).removesuffix("arrive"),
+            # Tells apart the people who share a browser, without keeping their IDs in it.
+            person=digest([name, visitor.recruiter, visitor.recruiter_id, visitor.preview]),
+            preview=visitor.preview is not None,
+        )
+        return Response(html, headers=NO_STORE)
+
+    @routes.post("/arrive")
+    def arrive(name: str) -> Response:
+        return _send(admission.arrive(name, _receive(messages.Arrival, entries)))
+
+    @routes.post("/start")
+    def start(name: str) -> Response:
+        return _send(admission.start(name, _receive(messages.Start, entries)))
+
+    @routes.post("/leave")
+    def leave(name: str) -> Response:
+        return _send(admission.leave(name, _receive(messages.Departure, entries)))
+
+    @routes.post("/withdraw")
+    def withdraw(name: str) -> Response:
+        return _send(running.withdraw(name, _receive(messages.Message, entries)))
+
+    @routes.post("/respond")
+    def respond(name: str) -> Response:
+        reply = running.respond(name, _receive(messages.Response, responses))
+        return _send(reply, with_frame=False)
+
+    return routes
+
+
+def _receive(kind: type[Kind], rate: RateLimit) -> Kind:
+    rate.take(request.remote_addr)
+    try:
+        return kind.model_validate_json(request.get_data())
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        field = ".".join(map(str, mistake["loc"])) or "body"
+        raise Refusal(400, "malformed", f"{field}: {mistake['msg']}") from None
+
+
+def _send(reply: messages.Reply, *, with_frame: bool = True) -> Response:
+    body = json.dumps(reply_body(reply, with_frame=with_frame))
+    return Response(body, content_type="application/json")

@@ -1,0 +1,87 @@
+"""Screens to HTML."""
+
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, Template
+from markupsafe import Markup
+
+from experiment_server import limits, texts
+from experiment_server.messages import Reply
+from experiment_server.study import Study
+from experiment_server.tasks import task_type
+from experiment_server.tasks.base import Screen, Task
+
+_TEMPLATES = Path(__file__).parent / "templates" / "participant"
+
+
+class Say:
+    """A study's texts for a template: `say("key")` is one line of it, as HTML."""
+
+    def __init__(self, study: Study, values: Mapping[str, Any]) -> None:
+        self._text = study.text
+        self._values = values
+
+    def __call__(self, key: str, **values: Any) -> Markup:
+        return self.phrase(self._text[key], **values)
+
+    def plain(self, key: str) -> str:
+        return texts.fill(self._text[key], self._values).strip()
+
+    def phrase(self, markdown: str, **values: Any) -> Markup:
+        return texts.phrase(texts.fill(markdown, {**self._values, **values}))
+
+    def paragraphs(self, markdown: str, **values: Any) -> Markup:
+        return texts.paragraphs(texts.fill(markdown, {**self._values, **values}))
+
+
+@cache
+def _environment(task: str) -> Environment:
+    loader = FileSystemLoader([task_type(task).folder, _TEMPLATES])
+    environment = Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+    )
+    environment.globals["limits"] = limits
+    return environment
+
+
+@cache
+def _template(task: str, name: str) -> Template:
+    return _environment(task).get_template(name)
+
+
+@lru_cache(maxsize=4096)
+def _say_for(task: Task) -> Say:
+    return Say(task.study, task.placeholders())
+
+
+def render(study: Study, template: str, task: Task | None = None, **context: Any) -> str:
+    say = _say_for(task) if task else Say(study, {})
+    return _template(study.task, template).render(context, study=study, task=task, say=say)
+
+
+def _html(reply: Reply, screen: Screen) -> str:
+    return render(reply.study, screen.template, reply.task, **screen.context)
+
+
+def reply_body(reply: Reply, *, with_frame: bool) -> dict[str, Any]:
+    """The JSON for a reply. The frame is the part of the page that surrounds every screen."""
+    body: dict[str, Any] = {
+        "step": reply.step,
+        "screen": reply.screen.name,
+        "html": _html(reply, reply.screen),
+    }
+    if reply.feedback:
+        body["feedback"] = _html(reply, reply.feedback)
+    if with_frame:
+        window = task_type(reply.study.task).window(reply.study)
+        started = reply.task is not None
+        body["task"] = reply.study.task
+        body["frame"] = render(
+            reply.study, "frame.html", window=window, started=started, kind=reply.kind
+        )
+    if reply.kind == "simulated":
+        body["view"] = reply.view()
+    return body

@@ -1,0 +1,66 @@
+"""Running the application under granian, a production WSGI server."""
+
+import logging
+import multiprocessing
+import os
+import socket
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from experiment_server.errors import UserError
+from experiment_server.web.settings import Settings
+
+THREADS = 4
+
+
+def require_free_port(host: str, port: int) -> None:
+    """Granian shares a port with an earlier granian, which would split people between the two."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise UserError(
+            f"Cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}. "
+            "Choose another --port or --host."
+        ) from error
+
+
+def serve(load_app: Callable[[], Any], host: str, port: int, workers: int = 1) -> None:
+    """Serve until interrupted. `load_app` runs in each worker process."""
+    Granian(
+        "categorylab",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=workers,
+        blocking_threads=THREADS,
+        backlog=4096,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=5,
+    ).serve(target_loader=partial(_start_worker, load_app), wrap_loader=False)
+
+
+def load_app(settings: Settings) -> Any:
+    from experiment_server.web.app import create_app
+
+    return create_app(settings)
+
+
+def _start_worker(load_app: Callable[[], Any]) -> Any:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    return load_app()
+
+
+def _exit_with(parent: multiprocessing.process.BaseProcess) -> None:
+    # A worker that outlived a killed server would hold the port against its restart.
+    parent.join()
+    os._exit(1)

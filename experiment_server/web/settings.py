@@ -1,0 +1,25 @@
+"""How a server process is set up."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from experiment_server.errors import UserError
+
+
+@dataclass(frozen=True)
+class Settings:
+    database: str | None = None
+    studies_folder: Path | None = None
+    # The address that participants use, where one reverse proxy stands in front of the server.
+    public_url: str | None = None
+
+    def __post_init__(self) -> None:
+        address = urlsplit(self.public_url or "")
+        if self.public_url and (address.scheme not in ("http", "https") or not address.netloc):
+            raise UserError("--public-url must be a whole URL, such as https://lab.example/study.")
+
+    @property
+    def prefix(self) -> str:
+        """The subpath under which the server appears, or nothing."""
+        return urlsplit(self.public_url or "").path.rstrip("/")
