@@ -167,3 +167,9 @@ audit = Table(
     Column("detail", Text, nullable=False),
     Column("at", Double, nullable=False),
 )
+
+
+def participant_name(session_id: int, kind: str) -> str:
+    """What a session is called wherever a researcher sees it."""
+    prefix = {"real": "p", "simulated": "sim", "preview": "preview"}[kind]
+    return f"{prefix}{session_id:05d}"
