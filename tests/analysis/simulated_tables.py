@@ -30,13 +30,17 @@ def line_study(boundaries, n=20, seed=0, examples=True):
     return pd.concat(people, ignore_index=True)
 
 
-def plankton_study(lengths, guessing=30, seed=0):
-    """People who guess on their first trials, and are always right afterwards."""
+def plankton_study(lengths, guessing=None, seed=0):
+    """People who guess at first, and are then always right: by default, for just 200 trials."""
     rng, people = np.random.default_rng(seed), []
     for i, length in enumerate(lengths):
         shown = rng.choice(5, length, p=FREQUENCIES)
         choice = CLASSES[shown]
-        choice[:guessing] = rng.choice(["A", "B"], min(guessing, length))
+        guesses = length - 200 if guessing is None else guessing
+        choice[:guesses] = rng.choice(["A", "B"], guesses)
+        # Four errors in a row, so that the criterion cannot be met early by luck.
+        last = slice(max(guesses - 4, 0), guesses)
+        choice[last] = np.where(CLASSES[shown[last]] == "A", "B", "A")
         rows = pd.DataFrame(STIMULI[shown], columns=["x1", "x2", "x3"])
         people.append(rows.assign(participant=f"p{i}", category=CLASSES[shown], choice=choice))
     return pd.concat(people, ignore_index=True)

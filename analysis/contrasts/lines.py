@@ -1,0 +1,107 @@
+"""The condition contrasts of Hendrickson, Perfors, Navarro and Ransom (2019)."""
+
+import math
+from dataclasses import asdict
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from analysis.contrasts.bayes_factors import bayes_factors, check_scale, posterior_difference
+from analysis.contrasts.boundaries import boundaries, boundary_summary
+from analysis.contrasts.classical import mixed_anova, welch
+from analysis.contrasts.gradients import Gradients, gradients, group_means, responses
+from analysis.contrasts.result import Findings
+from analysis.errors import AnalysisError
+
+SENSITIVITY_SCALES = (0.125, 0.25, 0.5, 0.707, 1.0, 2.0)
+ALL_CONDITIONS = "all conditions"
+MAX_CONDITIONS = 12
+
+
+def line_findings(
+    trials: pd.DataFrame, critical_range: tuple[float, float], scale: float, findings: Findings
+) -> None:
+    check_scale(scale)
+    for kind, response in responses(trials).items():
+        whole = gradients(trials, response)
+        if len(whole.conditions) > MAX_CONDITIONS:
+            raise AnalysisError(
+                f"At most {MAX_CONDITIONS} conditions can be compared, and the condition column "
+                f"has {len(whole.conditions)} different names."
+            )
+        findings.add("gradients", group_means(whole), response_type=kind)
+        own = boundaries(whole)
+        findings.add("boundaries", own, response_type=kind)
+        findings.add(
+            "boundary_summary", boundary_summary(own, whole.conditions), response_type=kind
+        )
+        with findings.attempt(f"comparison of {kind}s"):
+            _compare(_critical(whole, critical_range, kind, findings), kind, scale, findings)
+
+
+def _critical(
+    whole: Gradients, limits: tuple[float, float], kind: str, findings: Findings
+) -> Gradients:
+    data = whole.between(*limits)
+    if not data.conditions:
+        raise AnalysisError(
+            f"No test value lies in the critical range, {limits[0]:g} to {limits[1]:g}; x1 runs "
+            f"from {whole.values[0]:g} to {whole.values[-1]:g}. Choose another critical range."
+        )
+    if absent := len(whole.means) - len(data.means):
+        findings.notes.append(
+            f"{absent} of {len(whole.means)} participants gave no {kind} in the critical range."
+        )
+    if len(data.conditions) == 1:
+        raise AnalysisError(
+            f"It needs two conditions, and only “{data.conditions[0]}” has {kind}s in the "
+            "critical range."
+        )
+    if incomplete := int(np.isnan(data.means).any(axis=1).sum()):
+        findings.notes.append(
+            f"{incomplete} of {len(data.means)} participants lack a {kind} at some critical value. "
+            "The Bayes factors use every response. Welch's test uses everyone too, with each "
+            "person's mean adjusted for the values they lack. The ANOVA has to leave them out."
+        )
+    return data
+
+
+def _compare(data: Gradients, kind: str, scale: float, findings: Findings) -> None:
+    if len(data.conditions) > 2:
+        _models(data, kind, ALL_CONDITIONS, scale, findings)
+    for earlier, later in combinations(data.conditions, 2):
+        pair, signed = data.of(earlier, later), f"{later} minus {earlier}"
+        labels = {"response_type": kind, "comparison": signed, "first": later, "second": earlier}
+        if _models(pair, kind, f"{later} vs {earlier}", scale, findings):
+            difference = asdict(posterior_difference(pair.means, pair.groups, scale=scale))
+            findings.add("differences", {"n": len(pair.means)} | difference, **labels)
+        with findings.attempt(f"Welch's test for {kind}s, {signed}"):
+            overall = _overall(pair)
+            test = welch(overall[pair.groups == 1], overall[pair.groups == 0])
+            findings.add("welch", test, **labels)
+
+
+def _models(data: Gradients, kind: str, comparison: str, scale: float, findings: Findings) -> bool:
+    """Add the Bayes factors and the ANOVA; say whether there were Bayes factors to add."""
+    labels = {"response_type": kind, "comparison": comparison}
+    done = False
+    with findings.attempt(f"Bayes factors for {kind}s, {comparison}"):
+        for r in sorted({scale, *SENSITIVITY_SCALES}):
+            for model, factor in bayes_factors(data.means, data.groups, scale=r).items():
+                row = {"model": model, "bf": factor.bf, "error": factor.error}
+                row |= {"log10_bf": factor.log_bf / math.log(10)}
+                findings.add("prior_sensitivity", row, **labels, prior_scale=r)
+                if r == scale:
+                    extra = {"n": len(data.means), "prior_scale": r}
+                    findings.add("bayes_factors", row | labels | extra)
+        done = True
+    with findings.attempt(f"mixed ANOVA for {kind}s, {comparison}"):
+        findings.add("anova", mixed_anova(data.means, data.groups), **labels)
+    return done
+
+
+def _overall(data: Gradients) -> np.ndarray:
+    """Each person's mean, such that lacking a value where all respond high does not lower it."""
+    at_value = np.nanmean(data.means, axis=0)
+    return np.nanmean(data.means - at_value, axis=1) + at_value.mean()

@@ -1,0 +1,131 @@
+"""The results of a line study, as paragraphs in APA style."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from analysis.contrasts.lines import ALL_CONDITIONS
+from analysis.contrasts.result import Contrast
+from analysis.report.numbers import (
+    bayes_factor,
+    bounded,
+    interval,
+    listed,
+    number,
+    p_relation,
+    percent,
+    short,
+)
+
+RESPONSES = {"choice": "forced choices", "rating": "probability ratings"}
+MODEL_NAMES = ("value-only", "value + condition", "interaction")
+TELLING_ODDS = 3  # by convention, less is too weak to choose on
+
+
+def line_paragraphs(result: Contrast) -> Iterator[Markup]:
+    tables = result.tables
+    if "bayes_factors" in tables and result.critical_range:
+        factors = tables["bayes_factors"]
+        yield Markup(
+            "We analysed each participant’s mean response at each stimulus value from {:g} to "
+            "{:g} with linear mixed models that had a random intercept per participant. Bayes "
+            "factors are against the model with stimulus value only, with the priors of Rouder "
+            "et al. (2012; <i>r</i> = {:g} for fixed effects and 1 for participants) and a "
+            "numerical error of at most {}."
+        ).format(
+            *result.critical_range,
+            factors["prior_scale"].iloc[0],
+            percent(factors["error"].max() + 0.00005),  # rounded up
+        )
+    for kind, responses in RESPONSES.items():
+        sentences = []
+        for comparison, factors in _of(tables, "bayes_factors", kind).groupby(
+            "comparison", sort=False
+        ):
+            sentences.append(_evidence(responses, comparison, factors))
+            sentences += map(_anova, _condition_effects(tables, kind, comparison))
+            sentences += map(_difference, _signed(tables, "differences", kind, comparison))
+            sentences += map(_welch, _signed(tables, "welch", kind, comparison))
+        if len(summary := _of(tables, "boundary_summary", kind)):
+            medians = [f"{number(r.median, 3)} in {r.condition}" for r in summary.itertuples()]
+            sentences.append(
+                Markup("The median category boundary in {} was {}.").format(
+                    responses, listed(medians)
+                )
+            )
+        if sentences:
+            yield Markup(" ").join(sentences)
+
+
+def t_statistic(row: Any) -> Markup:
+    return Markup("<i>t</i>({}) = {}, <i>p</i> {}").format(
+        short(row.df), number(row.t), p_relation(row.p)
+    )
+
+
+def effect_size(row: Any) -> Markup:
+    return Markup("<i>d</i> = {}, 95% CI {}").format(number(row.d), interval(row.d_low, row.d_high))
+
+
+def _of(tables: dict[str, pd.DataFrame], name: str, kind: str) -> pd.DataFrame:
+    table = tables.get(name, pd.DataFrame(columns=["response_type", "comparison", "effect"]))
+    return table[table["response_type"] == kind]
+
+
+def _signed(tables: dict[str, pd.DataFrame], name: str, kind: str, comparison: str) -> list[Any]:
+    rows = _of(tables, name, kind).itertuples()
+    return [row for row in rows if f"{row.first} vs {row.second}" == comparison]
+
+
+def _condition_effects(tables: dict[str, pd.DataFrame], kind: str, comparison: str) -> list[Any]:
+    """For a pair, Welch's test says the same."""
+    rows = _of(tables, "anova", kind).itertuples()
+    return [
+        r for r in rows if r.comparison == comparison == ALL_CONDITIONS and r.effect == "condition"
+    ]
+
+
+def _evidence(responses: str, comparison: str, factors: pd.DataFrame) -> Markup:
+    evidence = dict(zip(MODEL_NAMES, [0.0, *factors["log10_bf"]], strict=True))
+    _, runner_up, best = sorted(evidence, key=evidence.__getitem__)
+    close = evidence[best] - evidence[runner_up] < math.log10(TELLING_ODDS)
+    return Markup(
+        "For {} ({}; <i>n</i> = {}), <i>BF</i><sub>10</sub> = {} for value + condition and "
+        "<i>BF</i><sub>10</sub> = {} for the interaction model. The {} model was the best{}."
+    ).format(
+        responses,
+        comparison,
+        short(factors["n"].iloc[0]),
+        *map(bayes_factor, factors["log10_bf"]),
+        best,
+        f", but by less than {TELLING_ODDS} to 1 over the {runner_up} model" if close else "",
+    )
+
+
+def _anova(row: Any) -> Markup:
+    return Markup(
+        "For the effect of condition, a mixed ANOVA gave <i>F</i>({}, {}) = {}, <i>p</i> {}, "
+        "partial η² = {}."
+    ).format(row.df1, row.df2, number(row.F), p_relation(row.p), bounded(row.partial_eta_squared))
+
+
+def _difference(row: Any) -> Markup:
+    return Markup(
+        "The posterior mean difference in responding A, {}, was {} percentage points, 95% "
+        "credible interval {}."
+    ).format(row.comparison, number(100 * row.mean, 1), interval(100 * row.low, 100 * row.high, 1))
+
+
+def _welch(row: Any) -> Markup:
+    return Markup(
+        "The mean response was {} in {} (<i>n</i> = {}) and {} in {} (<i>n</i> = {}), Welch’s "
+        "{}, {}."
+    ).format(
+        *(bounded(row.mean_first), row.first, short(row.n_first)),
+        *(bounded(row.mean_second), row.second, short(row.n_second)),
+        t_statistic(row),
+        effect_size(row),
+    )

@@ -1,0 +1,64 @@
+"""`categorylab report`."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from experiment_server.cli.commands.contrast import contrast_arguments, contrast_options
+from experiment_server.cli.sources import SourceOptions, source_options
+
+
+@click.command()
+@source_options
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="The page to write. Its figures and tables go in FILE_files beside it.",
+)
+@contrast_options
+@click.option(
+    "--model",
+    "models",
+    multiple=True,
+    metavar="M",
+    help="Lines: a model to fit; repeat for several. [default: gcm, bayesian and, with two "
+    "categories, bayesian-base-rates]",
+)
+def command(source: SourceOptions, output: Path, models: tuple[str, ...], **options: Any) -> None:
+    """Write one page of results, tables and figures."""
+    from analysis.report.page import write_report
+
+    loaded = source.load()
+    folder = write_report(
+        loaded.trials,
+        output,
+        participants=loaded.participants,
+        name=loaded.name,
+        models=models,
+        notes=loaded.notes,
+        provenance={"Command": _command_line(click.get_current_context())},
+        **contrast_arguments(source, options),
+    )
+    click.echo(f"Wrote {output}, with its figures and tables in {folder}.")
+
+
+def _command_line(context: click.Context) -> str:
+    """As typed, but for the database's URL: it may hold a password, and the page gets shared."""
+    words = ["categorylab", "report"]
+    for parameter in context.command.params:
+        name = parameter.name or ""
+        typed = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if not typed or name == "database":
+            continue
+        value = context.params[name]
+        for one in value if parameter.multiple else [value]:
+            if isinstance(parameter, click.Option):
+                words.append(parameter.opts[0])
+            if not isinstance(one, bool):
+                words += map(str, one if isinstance(one, tuple) else [one])
+    return shlex.join(words)

@@ -1,0 +1,156 @@
+import base64
+import html
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from analysis.contrasts.study import contrast
+from analysis.errors import AnalysisError
+from analysis.figures import lines
+from analysis.report import numbers
+from analysis.report.page import write_report
+from experiment_server.cli import main
+from tests.analysis.simulated_tables import line_study, plankton_study
+
+
+def report(*words):
+    words = ["report", *map(str, words), "-o", "page.html"]
+    done = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return Path("page.html").read_text(encoding="utf-8")
+
+
+def words_of(page):
+    text = html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", "", page, flags=re.DOTALL))
+    assert not re.search(r"\b(nan|inf|None)\b", text)
+    return text
+
+
+def test_jareckis_data_give_the_papers_report(shared):
+    page = report(shared("jarecki_exp1_trials.csv"))
+    text = words_of(page)
+    for claim in (
+        "in 200 to 798 trials (Mdn = 338, M = 381, SD = 155)",
+        "19 of 30 chose A",
+        "π ≥ .99 for 25",
+        "81.58% of choices, against 77.42%",
+        "28 of 29 participants better",
+        "86.71% against 77.87%",
+    ):
+        assert claim in text
+    assert "simulated" not in text.lower()
+    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)"', page))
+    images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)"', page)
+    assert len(images) == len(list(Path("page_files").glob("*.pdf"))) == 4
+    assert {base64.b64decode(i) for i in images} == {
+        path.read_bytes() for path in Path("page_files").glob("*.svg")
+    }
+    for table in re.findall(r'<table id="(\w+)"', page):
+        assert len(pd.read_csv(f"page_files/{table}.csv"))
+
+
+def test_a_simulated_line_report_is_marked_safe_and_repeatable():
+    odd = "<script>alert(1)</script> $5 or $\\x"
+    trials = line_study({odd: 0.55, "=twelve": 0.6}, n=5)
+    trials.assign(simulated=True, study_version=3).to_csv("trials.csv", index=False)
+    words = "trials.csv", "--critical-range", 50, 70, "--database", "postgresql://u:secret@x/y"
+    page = report(*words)
+    assert page == report(*words)
+    assert "<script" not in page
+    assert "secret" not in page
+    text = words_of(page)
+    assert odd in text
+    assert "Simulated data." in text
+    assert "categorylab report trials.csv -o page.html --critical-range 50.0 70.0" in text
+    assert "Study version3" in text
+    assert "\n=" not in Path("page_files/model_comparison.csv").read_text(encoding="utf-8")
+    for name in ("gradients", "individual_gradients", "model_curves", "model_comparison"):
+        ElementTree.parse(f"page_files/{name}.svg")
+        assert "Simulated data" in Path(f"page_files/{name}.svg").read_text(encoding="utf-8")
+    best = pd.read_csv("page_files/model_comparison.csv").groupby("condition")["n_best"].sum()
+    assert list(best) == pytest.approx([5, 5])
+    curves = pd.read_csv("page_files/model_curves.csv").groupby("x1")["predicted"].mean()
+    assert curves[0.3] > 0.9 > 0.1 > curves[0.8]
+
+
+def test_the_flow_adds_up_and_demographics_are_of_the_analysed():
+    trials = line_study({"four": 0.55}, n=4, examples=False)
+    trials["included"] = trials["participant"] != "four-3"
+    everyone = pd.DataFrame(
+        {
+            "participant": ["four-0", "four-1", "four-2", "four-3", "left", "said-no"],
+            "condition": "four",
+            "status": ["finished"] * 4 + ["active", "declined"],
+            "included": [True] * 3 + [False] * 3,
+            "exclusion_reason": ["", "", "", "accuracy; earlier participation", "not finished", ""],
+            "age": [20, 30, np.nan, 99, 99, np.nan],
+            "gender": ["woman", "woman", None, "man", "man", None],
+            "seed": range(6),
+        }
+    )
+    folder = write_report(trials, "page.html", participants=everyone)
+    assert dict(pd.read_csv(folder / "flow.csv").to_numpy()) == {
+        "Started": 6,
+        "Finished": 4,
+        "Excluded": 3,
+        "Excluded: accuracy": 1,
+        "Excluded: not finished": 1,
+        "Excluded: declined": 1,
+        "Analysed": 3,
+    }
+    demographics = dict(pd.read_csv(folder / "demographics.csv").to_numpy())
+    assert demographics["Age, M (SD)"] == "25.0 (7.1)"
+    assert demographics["Gender: woman"] == "2 (67%)"
+    assert "Gender: man" not in demographics
+    assert list(pd.read_csv(folder / "seeds.csv")["seed"]) == list(range(6))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("trials", "cause"),
+    [
+        (line_study({"four": 0.5}, n=1, examples=False)[:1], "do not hold the examples"),
+        (line_study({"four": 0.5}, n=1)[:8], "Nobody has given a response"),
+        (line_study({"four": 0.5}, n=2).assign(included=False), "Every participant is excluded"),
+        (line_study({"four": 0.5}, n=2).assign(x2=0.3), "neither a line study"),
+        (plankton_study([3], guessing=1), "at least two participants"),
+    ],
+)
+def test_too_little_data_still_makes_a_page(trials, cause):
+    write_report(trials, "new/page.html")
+    assert cause in words_of(Path("new/page.html").read_text(encoding="utf-8"))
+
+
+def test_a_misspelt_model_is_an_error():
+    with pytest.raises(AnalysisError, match="no model 'gmc'"):
+        write_report(line_study({"four": 0.5}, n=1), "page.html", models=["gmc"])
+
+
+def test_gradients_show_the_means_and_leave_matplotlib_alone():
+    trials = line_study({"four": 0.5, "twelve": 0.6}, n=4, examples=False)
+    whole, critical = lines.gradients(contrast(trials).tables["gradients"], (0.45, 0.7)).axes
+    assert matplotlib.rcParams["axes.spines.top"]
+    expected = (trials["choice"] == "A").groupby([trials["condition"], trials["x1"]]).mean()
+    four, twelve = (bars.lines[0] for bars in whole.containers)
+    assert list(twelve.get_ydata()) == pytest.approx(list(expected["twelve"]))
+    assert four.get_marker() != twelve.get_marker()
+    assert len(critical.containers[0].lines[0].get_xdata()) == 6
+
+
+@pytest.mark.parametrize(
+    ("log10_bf", "text"),
+    [(0, "1.00"), (-2.60168, "0.00250"), (0.9999, "10.0"), (3.5, "3,160"), (900.3, "2.00 × 10⁹⁰⁰")],
+)
+def test_bayes_factors_have_three_digits(log10_bf, text):
+    assert numbers.bayes_factor(log10_bf) == text
+
+
+def test_apa_numbers():
+    assert [numbers.p_relation(p) for p in (0.0009, 0.0456, 1)] == ["< .001", "= .046", "> .999"]
+    assert [numbers.number(x) for x in (-0.001, -1.5)] == ["0.00", "−1.50"]
