@@ -17,7 +17,9 @@ class Participants:
         responded = trials.loc[trials[["choice", "rating"]].notna().any(axis=1), "participant"]
         self.everyone = (own if table is None else table).astype({"participant": str})
         self.knows_starters = table is not None
-        analysed = own.loc[own["included"] & own["participant"].isin(responded), "participant"]
+        analysed = own.loc[
+            own["included"] & own["participant"].isin(responded.unique()), "participant"
+        ]
         is_analysed = self.everyone["participant"].isin(analysed)
         self.analysed = self.everyone[is_analysed]
         left_out = self.everyone[~is_analysed].to_dict("records")
