@@ -47,12 +47,15 @@ def _explore(
     objective: Objective, judge: Objective, space: Space
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each grid point and unit: the best point of the search, its loss and its convergence."""
+    size = int(np.prod(space.grid_shape))
     if not space.searched:
-        on_grid = {name: axis[:, None] for name, axis in space.grid.items()}
-        losses = judge(space.values(on_grid, np.empty(0)))
+        # Neighbours in this order share their last parameter, which is DISC-LM's costly one.
+        order = np.arange(size).reshape(space.grid_shape).T.ravel()
+        on_grid = {name: axis[order, None] for name, axis in space.grid.items()}
+        losses = judge(space.values(on_grid, np.empty(0)))[order.argsort()]
         return np.empty((*losses.shape, 0)), losses, np.ones(losses.shape, bool)
     found = []
-    for index in range(int(np.prod(space.grid_shape))):
+    for index in range(size):
         on_grid = {name: np.asarray(axis[index]) for name, axis in space.grid.items()}
         point, loss, done = minimise(partial(_losses, objective, space, on_grid), space.screen())
         if judge is not objective:
@@ -69,8 +72,7 @@ def _losses(
     points: np.ndarray,
     units: np.ndarray | None,
 ) -> np.ndarray:
-    some = objective if units is None else objective.take(units)
-    return some(space.values(on_grid, points)) + space.penalty(points)
+    return objective(space.values(on_grid, points), units) + space.penalty(points)
 
 
 def _grid_flags(space: Space, losses: np.ndarray, best: np.ndarray) -> Flags:

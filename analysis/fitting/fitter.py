@@ -78,7 +78,7 @@ def fit(
     fits["aic"] = 2 * fits["n_parameters"] - 2 * fits["log_likelihood"]
     fits["bic"] = np.log(fits["n_trials"]) * fits["n_parameters"] - 2 * fits["log_likelihood"]
     fits = fits.fillna({"n_trials": 0}).assign(flags=fits["flags"].astype(object).fillna(""))
-    return fits.astype({"n_trials": int, "flags": str})
+    return fits.astype({"n_trials": int, "n_parameters": "Int64", "flags": str})
 
 
 class _Data:
@@ -177,9 +177,19 @@ class _Job:
         if not self.found:
             return table
         table = table.join(pd.concat(self.found))
-        missing = pd.DataFrame({"unit": data.unit_of, "reason": self.reasons})
-        missing = missing[(self.reasons != "") & (n_participants[data.unit_of] > 0)]
-        for (unit, reason), n in missing.value_counts().items():
-            flags = [table.at[unit, "flags"], f"{n} left out of the pool ({reason})"]
-            table.at[unit, "flags"] = "; ".join(filter(None, flags))
+        for unit, flag in self._pool_flags():
+            if n_participants[unit]:
+                table.at[unit, "flags"] = "; ".join(filter(None, [table.at[unit, "flags"], flag]))
         return table
+
+    def _pool_flags(self) -> Iterator[tuple[int, str]]:
+        data = self.data
+        if not data.pooled:
+            return
+        people = data.trials.iloc[data.layout.everyone.start]
+        people = people.assign(unit=data.unit_of, reason=self.reasons)
+        for (unit, reason), group in people.groupby(["unit", "reason"]):
+            if reason:
+                yield unit, f"{len(group)} left out of the pool ({reason})"
+            elif "design" in group and group["design"].nunique() > 1:
+                yield unit, f"pools {group['design'].nunique()} different designs"

@@ -100,27 +100,34 @@ class Objective:
     def units(self) -> int:
         return 1 if self.pooled else len(self.parts[0][0].seen)
 
-    def take(self, units: np.ndarray) -> "Objective":
-        """The objective of these units, which may repeat."""
-        if self.pooled:
-            return self
-        return replace(self, parts=[(b.take(units), r.take(units)) for b, r in self.parts])
+    def __call__(self, values: Values, units: np.ndarray | None = None) -> np.ndarray:
+        """The loss of these units, which may repeat, or of all.
 
-    def __call__(self, values: Values) -> np.ndarray:
-        """The loss in log-likelihood units, so that one tolerance serves both kinds."""
-        shape = np.broadcast_shapes((1, self.units), *(v.shape for v in values.values()))
+        Both kinds are in log-likelihood units, so that one tolerance serves.
+        """
+        units = np.arange(self.units) if units is None else units
+        shape = np.broadcast_shapes((1, len(units)), *(v.shape for v in values.values()))
         if self.pooled:
             values = {n: v.reshape(-1, 1) if v.ndim else v for n, v in values.items()}
-        widest = max(
-            batch.seen.size * self.model.width(batch.stimuli.shape[1], batch.shown.shape[1])
+        losses = np.empty((int(np.prod(shape)), 1) if self.pooled else shape)
+        cells = max(
+            (batch.seen.size if self.pooled else batch.seen.shape[1])
+            * self.model.width(batch.stimuli.shape[1], batch.shown.shape[1])
             for batch, _ in self.parts
         )
-        step = max(1, CELLS_A_CALL // widest)
-        losses = [
-            self._loss({n: v[start : start + step] if v.ndim else v for n, v in values.items()})
-            for start in range(0, shape[0] * shape[1] // self.units, step)
-        ]
-        return np.nan_to_num(np.concatenate(losses), nan=1e30).reshape(shape)
+        # As many candidates as fit go into one call, since they share the work on the data.
+        candidates = min(len(losses), max(1, CELLS_A_CALL // cells))
+        people = max(1, CELLS_A_CALL // (cells * candidates))
+        for columns in _slices(losses.shape[1], people):
+            some = self if self.pooled else self._take(units[columns])
+            own = {n: v[:, columns] if v.ndim and v.shape[1] > 1 else v for n, v in values.items()}
+            for rows in _slices(len(losses), candidates):
+                block = {n: v[rows] if v.ndim else v for n, v in own.items()}
+                losses[rows, columns] = some._loss(block)
+        return np.nan_to_num(losses, nan=1e30).reshape(shape)
+
+    def _take(self, people: np.ndarray) -> "Objective":
+        return replace(self, parts=[(b.take(people), r.take(people)) for b, r in self.parts])
 
     def _loss(self, values: Values) -> np.ndarray:
         totals = self._add([r.totals(p, self.likelihood) for p, r in self._predictions(values)])
@@ -181,3 +188,7 @@ class Objective:
 
 def _mse(totals: Totals) -> np.ndarray:
     return (totals["choice_error"] + totals["rating_error"]) / totals["n"]
+
+
+def _slices(length: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + step) for start in range(0, length, step))

@@ -65,6 +65,8 @@ def _per_person(
     table = table.set_axis(fits["participant"].astype(str))
     if table.columns.empty or table.index.has_duplicates:
         raise AnalysisError(f"The fits need {model.name}'s parameters, and one row a participant.")
+    if len(table) and pooled != "study" and not keys.isin(table.index).any():
+        raise AnalysisError("The fits name nobody in these trials. Read `participant` as text.")
     table = table.reindex(["all"] * len(keys) if pooled == "study" else keys)
     # A parameter that does not bear on someone's task is empty.
     defaults = {name: model.pinned.get(name, parameters[name].default) for name in table}

@@ -17,9 +17,12 @@ def parameters(n_features: int) -> list[Parameter]:
 
 def predict(batch: Batch, values: Values) -> np.ndarray:
     feature = values["feature"].astype(int)[..., None] - 1
-    probes = np.take_along_axis(batch.probes[None], feature, axis=3)
-    stimuli = np.take_along_axis(batch.stimuli[None], feature, axis=3)
-    a, b = log_strengths(batch, np.abs(probes - stimuli.swapaxes(2, 3)), values["specificity"])
+    stimuli = np.take_along_axis(batch.stimuli[None], feature, axis=3).swapaxes(2, 3)
+
+    def distance_to(probes: np.ndarray) -> np.ndarray:
+        return np.abs(np.take_along_axis(probes[None], feature, axis=3) - stimuli)
+
+    a, b = log_strengths(batch, distance_to, values["specificity"])
     return logistic(a - b)
 
 

@@ -3,12 +3,27 @@
 import click
 import pandas as pd
 
-from experiment_server.cli.terminal import print_table
-
 MAX_ROWS = 40
 MAX_NAMES = 8
-HEADINGS = {"n_trials": "trials", "log_likelihood": "log L"}
-FORMATS = {"n_trials": ".0f", "mse": ".4f", "accuracy": ".3f", "log_likelihood": ".1f"}
+MEASURES = ["n_trials", "mse", "accuracy", "log_likelihood"]
+HEADINGS = {
+    "n_trials": "trials",
+    "log_likelihood": "log L",
+    "best_aic": "best by AIC",
+    "best_bic": "best by BIC",
+    "bic_weight": "weight",
+    "aic": "AIC",
+    "bic": "BIC",
+}
+DECIMALS = {
+    "n_trials": 0,
+    "mse": 4,
+    "accuracy": 3,
+    "log_likelihood": 1,
+    "bic_weight": 3,
+    "aic": 1,
+    "bic": 1,
+}
 
 
 def show_fits(fits: pd.DataFrame) -> None:
@@ -29,15 +44,12 @@ def show_fits(fits: pd.DataFrame) -> None:
 def _show_estimates(fits: pd.DataFrame, each: bool) -> None:
     parameters = fits.loc[:, "model":"n_trials"].iloc[:, 1:-1].dropna(axis="columns", how="all")
     estimated = parameters.columns.isin(" ".join(fits["estimated"]).split())
-    numbers = fits.set_index("participant")[[*parameters.columns[estimated], *FORMATS]]
+    numbers = fits.set_index("participant")[[*parameters.columns[estimated], *MEASURES]]
     if len(fits) > 1 and each:
         numbers = pd.concat([numbers, numbers.agg(["mean", "median"])])
     elif len(fits) > 1:
         numbers = numbers.agg(["mean", "median", "min", "max"])
-    print_table(
-        ["", *(HEADINGS.get(name, name) for name in numbers)],
-        ([label, *map(_number, row.index, row)] for label, row in numbers.iterrows()),
-    )
+    _show(numbers)
     held = parameters.loc[:, ~estimated].max()
     if len(held):
         click.echo("Held: " + ", ".join(f"{name} = {value:g}" for name, value in held.items()))
@@ -55,26 +67,24 @@ def show_comparison(comparison: pd.DataFrame, summary: pd.DataFrame) -> None:
         click.echo("No comparison: it needs two or more models fitted to the same participants.")
         return
     n = summary["participants"].iloc[0]
-    click.secho(f"Comparison over the {n} fitted by all these models; ties are shared", bold=True)
-    print_table(
-        ["", "best by\nAIC", "best by\nBIC", "mean BIC\nweight", "total\nAIC", "total\nBIC"],
-        (
-            [
-                row.model,
-                *(f"{round(count, 1):g}" for count in (row.best_aic, row.best_bic)),
-                f"{row.bic_weight:.3f}",
-                f"{row.aic:.1f}",
-                f"{row.bic:.1f}",
-            ]
-            for row in summary.itertuples()
-        ),
+    click.secho(
+        f"Comparison of the {n} fitted by all: mean BIC weight, total AIC and BIC", bold=True
     )
+    _show(summary.set_index("model").drop(columns=["participants", "aic_weight"]))
     for note in filter(None, comparison["note"].unique()):
         click.echo(f"Caution: {note}.")
+
+
+def _show(numbers: pd.DataFrame) -> None:
+    """Never wrapped to the terminal's width, since a number split over two lines misleads."""
+    text = numbers.apply(lambda column: [_number(column.name, value) for value in column])
+    click.echo(text.rename(columns=HEADINGS).to_string(index_names=False))
 
 
 def _number(name: str, value: float) -> str:
     if pd.isna(value):
         return ""
+    if name in DECIMALS:
+        return f"{value:.{DECIMALS[name]}f}"
     # A prior of .999999 is not a prior of 1.
-    return format(value, FORMATS.get(name, ".6g" if 0.9999 < value < 1 else ".4g"))
+    return f"{value:.6g}" if 0.9999 < value < 1 else f"{value:.4g}"

@@ -115,3 +115,11 @@ def test_the_example_model_is_found_through_its_entry_point(tmp_path):
         check=True,
     )
     assert pd.read_csv("out/fits.csv")["slope"][0] == pytest.approx(6, rel=1e-4)
+
+
+@pytest.mark.parametrize("extra", ["", "--pooled", "--model gcm --predictions"])
+def test_people_with_nothing_to_score_are_still_listed(extra):
+    plankton(2, 50).to_csv("trials.csv", index=False)
+    result = run(f"--model disc-lm --skip-last 200 {extra}")
+    assert result.exit_code == 0, result.output
+    assert pd.read_csv("out/fits.csv")["not_fitted"].str.contains("no trials left").all()

@@ -16,7 +16,7 @@ from tests.analysis.model_data import FOUR, TESTS, TWELVE, B, lines, names, plan
     [
         ("gcm", {"specificity": 8, "bias": 0.3}, ["bias"], lambda p: lines(people=p)),
         ("gcm", {"specificity": 15, "threshold": 0.2}, [], lambda p: lines(b=[], people=p)),
-        ("gcm", {"specificity": 4, "w1": 0.6, "w2": 0.3}, [], lambda p: plankton(100, 200)),
+        ("gcm", {"specificity": 4, "w1": 0.6, "w2": 0.3}, [], lambda p: plankton(50, 200)),
         ("gcm-single-feature", {"specificity": 3, "feature": 2}, [], lambda p: plankton(100, 200)),
         ("bayesian", {"theta": 0.3, "lapse": 0.1}, ["lapse"], lambda p: lines(TWELVE, people=p)),
         ("disc-lm", {"pi": 0.99, "delta": 7}, [], lambda p: plankton(100, 100)),
@@ -124,6 +124,16 @@ def test_batch_size_does_not_change_a_fit(pooled, monkeypatch):
     pd.testing.assert_frame_equal(together, apart, rtol=1e-4)
 
 
+def test_a_grid_on_learning_trials_picks_the_point_that_predicts_best():
+    trials, values = respond(plankton(3, 80), "gcm", {"specificity": 4}), [1, 2, 3, 4, 5, 6, 8]
+    weights = {"w1": 0.5, "w2": 0.3}
+    fits = fit(trials, "gcm", fix=weights, grid={"specificity": values}, loss="mse")
+    p = pd.DataFrame({c: predict(trials, "gcm", weights | {"specificity": c}) for c in values})
+    errors = p.sub(trials["choice"].isin(["A"]), axis="index") ** 2
+    best = errors.groupby(trials["participant"]).mean().idxmin(axis="columns")
+    assert list(fits["specificity"]) == list(best)
+
+
 def test_skipped_trials_are_learnt_from_but_not_scored():
     trials, values = plankton(trials=50), {"pi": 0.9, "delta": 2}
     error = (trials["choice"].isin(["A"]) - predict(trials, "disc-lm", values)) ** 2
@@ -228,3 +238,17 @@ def features(n):
 def test_bad_requests_are_refused(trials, model, options, message):
     with pytest.raises(AnalysisError, match=message):
         fit(trials(), model, **options)
+
+
+def test_fits_of_other_people_are_refused():
+    with pytest.raises(AnalysisError, match="name nobody"):
+        predict(lines(people=["007"]), "gcm", pd.DataFrame({"participant": [7], "specificity": 1}))
+
+
+def test_a_pool_of_different_designs_says_so():
+    trials = mixed_study()
+    trials["design"] = np.where(trials["participant"] == "a0000", "edited", "first")
+    fits = fit(trials, "gcm", pooled="condition")
+    assert list(fits[fits["flags"].str.contains("2 different designs")]["condition"]) == [
+        "two-choice"
+    ]

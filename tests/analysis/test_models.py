@@ -105,11 +105,12 @@ def test_bayesian_takes_the_limit_for_identical_examples_and_at_the_edges():
     assert far_apart == pytest.approx([1, 0.5, 0], abs=1e-6)
 
 
-def test_gcm_matches_its_equation_through_mixed_phases():
+@pytest.mark.parametrize("distinct_stimuli", [6, 1000])
+def test_gcm_matches_its_equation_through_mixed_phases(distinct_stimuli):
     rng = np.random.default_rng(1)
-    x, category = rng.normal(size=(30, 3)), rng.choice(["A", "B"], 30)
+    x, category = rng.choice(rng.normal(size=(distinct_stimuli, 3)), 80), rng.choice(["A", "B"], 80)
     category[:2] = ["A", "B"]
-    phase = np.array(["study"] * 2 + list(rng.choice(["study", "learn", "test"], 28)))
+    phase = np.array(["study"] * 2 + list(rng.choice(["study", "learn", "test"], 78)))
     trials = pd.DataFrame(x, columns=["x1", "x2", "x3"]).assign(
         participant="p",
         phase=phase,
