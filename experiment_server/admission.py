@@ -200,12 +200,10 @@ def _own_session(connection: Connection, name: str, visitor: Visitor, who: Arriv
     held = connection.execute(BY_TOKEN, {"token_hash": who.token_hash}).first()
     own = held if held is not None and held.study == name else None
     if visitor.recruiter_id is not None:
-        query = (
-            select(sessions)
-            .join(identities)
-            .filter_by(study=name, recruiter=visitor.recruiter, recruiter_id=visitor.recruiter_id)
+        identity = select(identities.c.session_id).filter_by(
+            study=name, recruiter=visitor.recruiter, recruiter_id=visitor.recruiter_id
         )
-        own = connection.execute(query).first()
+        own = connection.execute(select(sessions).where(sessions.c.id.in_(identity))).first()
     if held is not None and (own is None or own.id != held.id):
         raise Refusal(409, "token-in-use", "This token belongs to another session.")
     return own
