@@ -36,11 +36,6 @@ def contrast(
         raise NothingToAnalyse("Every participant is excluded, so there is nobody to analyse.")
     trials, left_out = keep_included(trials)
     kind = _kind(trials)
-    if "design" in trials and (designs := trials["design"].nunique()) > 1:
-        findings.notes.append(
-            f"These participants took {designs} different designs of the study (see the design "
-            "column), and are analysed together."
-        )
 
     limits = None
     if kind == "lines":

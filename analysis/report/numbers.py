@@ -51,9 +51,5 @@ def bayes_factor(log10_bf: float) -> str:
     return f"{mantissa:.2f} × 10{str(exponent).translate(SUPERSCRIPT)}"
 
 
-def plural(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def listed(items: list[str]) -> str:
     return " and ".join(items) if len(items) <= 2 else f"{', '.join(items[:-1])}, and {items[-1]}"

@@ -4,7 +4,8 @@ from collections import Counter
 
 import pandas as pd
 
-from analysis.report.numbers import listed, number, percent, plural, short
+from analysis.report.numbers import listed, number, percent, short
+from analysis.trials import counted
 
 NOT_GIVEN = "no reason given"
 
@@ -56,7 +57,7 @@ class Participants:
 
     def sentence(self) -> str:
         verb = "who started" if self.knows_starters else "in the data"
-        text = f"Of {plural(len(self.everyone), 'participant')} {verb}, "
+        text = f"Of {counted(len(self.everyone), 'participant')} {verb}, "
         if self.reasons:
             reasons = [f"{reason}: {n:,}" for reason, n in self.reasons.most_common()]
             text += f"we excluded {self.reasons.total():,} ({', '.join(reasons)}) and analysed "

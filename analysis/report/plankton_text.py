@@ -16,9 +16,9 @@ from analysis.report.numbers import (
     number,
     p_relation,
     percent,
-    plural,
     short,
 )
+from analysis.trials import counted
 
 STRONG_BELIEF = 0.99
 MOST_LISTED = 8
@@ -52,7 +52,7 @@ def plankton_paragraphs(result: Contrast) -> Iterator[Markup]:
 
 
 def _criterion(row: Any, named: bool) -> Markup:
-    who = f"{'In ' + row.group + ', of' if named else 'Of'} {plural(row.n, 'participant')}"
+    who = f"{'In ' + row.group + ', of' if named else 'Of'} {counted(row.n, 'participant')}"
     if row.n_reached == 1:
         return Markup("{}, 1 reached the learning criterion, in {} trials.").format(
             who, short(row.min)
@@ -99,7 +99,7 @@ def _prior_beliefs(fits: pd.DataFrame) -> Markup:
         "(mean 1 − <i>MSE</i> = {}). The best-fitting prior belief in class-conditional "
         "independence was π ≥ {} for {} and π = 0 for {}."
     ).format(
-        plural(len(fits), "participant"),
+        counted(len(fits), "participant"),
         percent(fits["fit"].mean()),
         bounded(STRONG_BELIEF, 2),
         (fits["pi"] >= STRONG_BELIEF).sum(),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from experiment_server.cli.options import output_folder_option
-from experiment_server.cli.sources import SourceOptions, source_options
+from experiment_server.cli.sources import Source, SourceOptions, source_options
 
 if TYPE_CHECKING:
     from analysis.report.tables import Shown
@@ -45,11 +45,18 @@ def contrast_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def contrast_arguments(source: SourceOptions, options: dict[str, Any]) -> dict[str, Any]:
+def contrast_arguments(
+    source: SourceOptions, loaded: Source, options: dict[str, Any]
+) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value is not None}
+    # A file need not have the column that says so.
+    given["trials"] = loaded.trials.assign(simulated=True) if source.simulated else loaded.trials
+    given["name"] = Path(loaded.name).name or loaded.name
     if other := given.get("compare_with"):
-        loaded = source.load(other)
-        given["compare_with"] = {loaded.name: loaded.trials}
+        label = Path(other).name
+        if label == given["name"]:
+            given["name"], label = loaded.name, other
+        given["compare_with"] = {label: source.load(other).trials}
     return given
 
 
@@ -69,11 +76,12 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     from analysis.report.text import paragraphs
 
     loaded = source.load()
-    result = contrast(loaded.trials, name=loaded.name, **contrast_arguments(source, options))
+    result = contrast(**contrast_arguments(source, loaded, options))
     stale = write_tables(result.tables, output)
     opening = ["These data are simulated."] if result.simulated else []
-    opening += [*loaded.notes, str(result.left_out)]
-    text = [*opening, *(paragraph.striptags() for paragraph in paragraphs(result)), *result.notes]
+    opening.append(str(result.left_out))
+    results = [paragraph.striptags() for paragraph in paragraphs(result)]
+    text = [*opening, *results, *loaded.notes, *result.notes]
     (output / "results.txt").write_text("\n\n".join(text) + "\n", encoding="utf-8")
 
     for table in shown(result.tables):

@@ -35,14 +35,12 @@ def command(source: SourceOptions, output: Path, models: tuple[str, ...], **opti
 
     loaded = source.load()
     folder = write_report(
-        loaded.trials,
-        output,
+        path=output,
         participants=loaded.participants,
-        name=loaded.name,
         models=models,
         notes=loaded.notes,
         provenance={"Command": _command_line(click.get_current_context())},
-        **contrast_arguments(source, options),
+        **contrast_arguments(source, loaded, options),
     )
     click.echo(f"Wrote {output}, with its figures and tables in {folder}.")
 
