@@ -3,10 +3,10 @@
 import random
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, and_, func, select
+from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from experiment_server.storage.tables import is_included, sessions
-from experiment_server.study import Study
+from experiment_server.study import Recruiting, Study
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,18 @@ class Cell:
         return self.usable + self.active
 
 
-def cells(connection: Connection, name: str, study: Study, kind: str, now: float) -> list[Cell]:
-    """A place is held by an included participant, or by one who answered recently."""
-    active = and_(
+def is_active(recruiting: Recruiting, now: float) -> ColumnElement[bool]:
+    """Whether a session is under way, and its place has not lapsed."""
+    return and_(
         sessions.c.status == "active",
         sessions.c.override.is_(None),
-        sessions.c.last_seen_at > now - 60 * study.recruiting.lapse_minutes,
+        sessions.c.last_seen_at > now - 60 * recruiting.lapse_minutes,
     )
+
+
+def cells(connection: Connection, name: str, study: Study, kind: str, now: float) -> list[Cell]:
+    """A place is held by an included participant, or by one who answered recently."""
+    active = is_active(study.recruiting, now)
     query = (
         select(sessions.c.condition, func.count().filter(is_included), func.count().filter(active))
         .where(sessions.c.study == name, sessions.c.kind == kind)

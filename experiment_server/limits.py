@@ -8,6 +8,10 @@ SCREENS_A_SESSION = 3 * TRIALS_A_SESSION
 EVENTS_A_REQUEST = 50
 RECRUITER_ID_LENGTH = 200
 FREE_TEXT_LENGTH = 2_000
+ID_LIST_BYTES = 10 * 1024 * 1024  # an upload to the dashboard
+DOWNLOAD_SECONDS = 600
+LOGIN_ATTEMPTS = 10
+LOGIN_ATTEMPT_MINUTES = 10
 
 # Per client address, as (burst, refill a second). A whole classroom may share one address.
 ENTRY_RATE = (5_000, 50.0)

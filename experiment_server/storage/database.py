@@ -1,6 +1,7 @@
 """Opening the database, and the transactions that everything else uses."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -57,6 +58,27 @@ class Database:
             connection.exec_driver_sql(begin)
             yield connection
             connection.commit()
+
+    def compact(self, patience_s: float) -> bool:
+        """Leave no bytes of deleted rows in SQLite's files. False if a reader kept the log in use.
+
+        `secure_delete` misses the copies that moving rows between pages leaves behind.
+        """
+        if not self.is_sqlite:
+            return True
+        give_up = time.monotonic() + patience_s
+        with self.engine.connect() as connection:
+            connection.detach()
+            with self._one_writer:
+                connection.exec_driver_sql("VACUUM")
+            # Writers queue behind a checkpoint that waits for a reader, so it waits only briefly.
+            connection.exec_driver_sql("PRAGMA busy_timeout=50")
+            while True:
+                with self._one_writer:
+                    busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+                if not busy or time.monotonic() > give_up:
+                    return not busy
+                time.sleep(0.25)
 
     def close(self) -> None:
         self.engine.dispose()

@@ -168,6 +168,30 @@ audit = Table(
     Column("at", Double, nullable=False),
 )
 
+# A session is in at most one round of payment, so no bonus is listed twice.
+payments = Table(
+    "payments",
+    metadata,
+    _session_key(primary_key=True),
+    Column("round", Integer, nullable=False),
+    Column("bonus_cents", Integer, nullable=False),
+)
+
+logins = Table(
+    "logins",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+)
+
+login_attempts = Table(
+    "login_attempts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("browser", Text, nullable=False),  # its last login's token hash; empty if it had none
+    Column("at", Double, nullable=False),
+)
+
 
 def participant_name(session_id: int, kind: str) -> str:
     """What a session is called wherever a researcher sees it."""
