@@ -1,0 +1,65 @@
+"""Choosing the rows of a table by rules such as `task=response` and `phase!=practice`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.cells import folded, shown
+from analysis.errors import AnalysisError
+from analysis.table_files import column_key
+
+
+@dataclass(frozen=True)
+class Rule:
+    column: str
+    values: frozenset[str]
+    wanted: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "Rule":
+        """`COLUMN=V1,V2` or `COLUMN!=V1,V2`. No value stands for an empty cell."""
+        column, equals, values = text.partition("=")
+        if not equals:
+            raise AnalysisError(f"Write --keep COLUMN=VALUE or COLUMN!=VALUE, not {text!r}.")
+        spellings = frozenset(map(folded, [values, *values.split(",")]))
+        return cls(column_key(column.removesuffix("!")), spellings, not column.endswith("!"))
+
+    def holds(self, column: pd.Series) -> np.ndarray:
+        codes, values = pd.factorize(column)
+        listed = [spelling in self.values for spelling in (*map(folded, values), "")]
+        return np.array(listed)[codes] == self.wanted
+
+
+def matching_rows(table: pd.DataFrame, keep: Sequence[str], name: str) -> np.ndarray:
+    """A mask of the rows that meet every rule. Meeting none is an error about `name`."""
+    kept = np.ones(len(table), bool)
+    for text in keep:
+        rule = Rule.parse(text)
+        if rule.column not in table:
+            raise AnalysisError(
+                f"{name} has no column `{rule.column}` to choose rows by, only "
+                f"{', '.join(table.columns)}."
+            )
+        before = kept
+        kept = kept & rule.holds(table[rule.column])
+        if not kept.any():
+            values = ", ".join(map(shown, table[rule.column][before].unique()[:12]))
+            raise AnalysisError(f"{name}: no row has {text}. That column holds {values}.")
+    return kept
+
+
+def chosen_participants(
+    participants: pd.DataFrame, keep: Sequence[str], before: pd.Series, after: pd.Series
+) -> pd.DataFrame:
+    """The people left when `keep` has cut the trials' participant column from `before` to `after`.
+
+    Someone without trials stays if they meet the rules that this table can answer.
+    """
+    kept = ~participants["participant"].isin(before.unique()).to_numpy()
+    for rule in map(Rule.parse, keep):
+        if rule.column in participants:
+            kept &= rule.holds(participants[rule.column])
+    kept |= participants["participant"].isin(after.unique()).to_numpy()
+    return participants[kept].reset_index(drop=True)

@@ -1,0 +1,143 @@
+"""From another lab's labels, decimal marks and units to ours. Tables here hold text."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis import cells
+from analysis.cells import folded, refuse
+from analysis.errors import AnalysisError
+from analysis.trials import CHOICES, PHASES, feature_columns, is_standard
+
+NUMBER_COLUMNS = ("trial", "rating", "count", "rt_ms")
+# Names and hashes that may look like numbers.
+TEXT_COLUMNS = ("study", "design", "exclusion_reason", "ended_by", "gender", "recruiter_id")
+# Past this, a lone feature is taken for a line's value in percent or pixels.
+LONE_FEATURE_LIMIT = 10
+
+_COMMA_NUMBER = r"[+\-−]?[0-9]*,[0-9]+(?:[eE][+-]?[0-9]+)?"
+_MAYBE_THOUSANDS = r"[+\-−]?[1-9][0-9]{0,2},[0-9]{3}"
+_PLAIN_WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
+_PLAIN_NUMBER = _PLAIN_WHOLE + r"(?:\.[0-9]+(?:e-?[0-9]+)?|e-[0-9]+)?"
+
+
+def with_our_labels(table: pd.DataFrame, labels: Mapping[str, str | Sequence[str]]) -> pd.DataFrame:
+    """`labels` gives, for each of our labels and phases, the file's word or words for it."""
+    for_choice: dict[str, str] = {}
+    for_phase: dict[str, str] = {}
+    for ours, theirs in labels.items():
+        label = (CHOICES | PHASES).get(folded(ours))
+        if label is None:
+            raise AnalysisError(
+                f"Write --label OURS=YOURS, where OURS is A, B, not-A, study, learn or test, not "
+                f"`{ours}`."
+            )
+        words = for_phase if label in PHASES else for_choice
+        for word in [theirs] if isinstance(theirs, str | int) else theirs:
+            if words.setdefault(folded(word), label) != label:
+                raise AnalysisError(f"--label gives `{word}` two meanings. Keep one.")
+    by_column = dict.fromkeys(("category", "choice", "most_likely"), for_choice)
+    by_column["phase"] = for_phase
+    return table.assign(
+        **{name: _relabelled(table[name], by_column[name]) for name in table if by_column.get(name)}
+    )
+
+
+def _relabelled(column: pd.Series, words: dict[str, str]) -> pd.Series:
+    # pandas writes the labels 1 and 2 as 1.0 and 2.0 in a column with empty cells.
+    words = {f"{word}.0": label for word, label in words.items() if word.isdigit()} | words
+    return cells.each_value(column, lambda value: words.get(folded(value), value))
+
+
+def with_decimal_points(table: pd.DataFrame, file: np.ndarray, mark: str | None) -> pd.DataFrame:
+    """Read commas as decimal marks in the files that have no other kind. `file` is by row."""
+    if mark not in (None, ".", ","):
+        raise AnalysisError(f"The decimal mark is a point or a comma, not {mark!r}.")
+    numeric = [name for name in (*feature_columns(table), *NUMBER_COLUMNS) if name in table]
+    has_comma = {name: table[name].str.contains(",", regex=False) for name in numeric}
+    if mark == "." or (mark is None and not any(rows.any() for rows in has_comma.values())):
+        return table
+
+    def in_files_with(rows: np.ndarray) -> np.ndarray:
+        return np.isin(file, np.unique(file[rows]))
+
+    commas = {name: table[name].str.fullmatch(_COMMA_NUMBER).to_numpy() for name in numeric}
+    points = {name: table[name].str.contains(".", regex=False).to_numpy() for name in numeric}
+    if mark is None:
+        with_points = in_files_with(np.any(list(points.values()), axis=0))
+        telling = [commas[n] & ~table[n].str.fullmatch(_MAYBE_THOUSANDS) for n in numeric]
+        settled = in_files_with(np.any(telling, axis=0))
+        for name in numeric:
+            problem = "{} has a comma, and other numbers in the file have a point. Use one "
+            problem += "decimal mark throughout, and no thousands separators."
+            refuse(commas[name] & with_points, table[name], problem)
+            problem = "the comma in {} may mark decimals or thousands. For decimals add "
+            problem += "--decimal , and otherwise save the file without thousands separators."
+            refuse(commas[name] & ~settled, table[name], problem)
+    else:
+        for name in numeric:
+            problem = "{} has a point, but the decimal mark is a comma. Correct it."
+            refuse(points[name], table[name], problem)
+    # Further columns follow the file, if they hold nothing but numbers.
+    for name in table:
+        if not is_standard(name) and name not in TEXT_COLUMNS:
+            is_comma = table[name].str.fullmatch(_COMMA_NUMBER)
+            if (is_comma | table[name].str.fullmatch(_PLAIN_WHOLE) | table[name].isna()).all():
+                commas[name] = is_comma
+    return table.assign(
+        **{
+            name: table[name].mask(rows, table[name].str.replace(",", ".", regex=False))
+            for name, rows in commas.items()
+            if rows.any()
+        }
+    )
+
+
+def in_our_units(table: pd.DataFrame, divide: Mapping[str, float]) -> pd.DataFrame:
+    features = feature_columns(table)
+    for name, divisor in divide.items():
+        if name not in (*features, "rating", "rt_ms") or name not in table or not divisor > 0:
+            raise AnalysisError(
+                f"--divide {name}={divisor:g}: name a feature, rating or rt_ms that the file has, "
+                "and a number above 0."
+            )
+        values = cells.numbers(table[name]) / divisor
+        # Rounded so that 4.5 / 10 and 0.45 are the same number.
+        table = table.assign(**{name: values if divisor == 1 else values.round(12)})
+    if features == ["x1"] and "x1" not in divide:
+        table = table.assign(x1=cells.numbers(table["x1"]))
+        if table["x1"].max() > LONE_FEATURE_LIMIT:
+            refuse(
+                table["x1"] > 1,
+                table["x1"],
+                "a line's value runs from 0 to 1, and this is {}. Read percentages with --divide "
+                "x1=100, or keep a scale of your own with --divide x1=1.",
+            )
+    return table
+
+
+def one_spelling(conditions: pd.Series, notes: list[str]) -> pd.Series:
+    """Conditions that differ only in case or spacing are one: in lower case, or as most have it."""
+    spellings: dict[str, list[str]] = {}
+    for name in cells.names(conditions).value_counts().index:
+        spellings.setdefault(folded(name), []).append(name)
+    chosen = {key: key if key in names else names[0] for key, names in spellings.items()}
+    for key, names in spellings.items():
+        if len(names) > 1:
+            notes.append(f"Read {' and '.join(map(repr, names))} as one condition, {chosen[key]}.")
+    return cells.each_value(conditions, lambda name: chosen.get(folded(name)))
+
+
+def as_written(column: pd.Series) -> pd.Series:
+    """A further column as numbers or flags where every cell plainly is one; 007 is not."""
+    if column.dtype != "str" or column.name in TEXT_COLUMNS:
+        return column
+    values = pd.Series(column.unique()).dropna()
+    if values.empty or values.str.fullmatch(_PLAIN_NUMBER).all():
+        whole = not column.hasnans and values.str.fullmatch(_PLAIN_WHOLE).all()
+        return cells.numbers(column).astype("int64" if whole else float)
+    if values.str.lower().isin(["true", "false"]).all():
+        flags = cells.flags(column, default=False)
+        return flags.astype("boolean").mask(column.isna()) if column.hasnans else flags
+    return column
