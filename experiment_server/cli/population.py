@@ -9,8 +9,10 @@ import click
 from experiment_server.simulation.population import Population, Setting
 
 _SHARE = click.FloatRange(0, 1)
+_MODEL = click.option(
+    "--model", help="The model that drives them. [default: disc-lm or gcm, by task]"
+)
 _OPTIONS = [
-    click.option("--model", help="The model that drives them. [default: disc-lm or gcm, by task]"),
     click.option(
         "--fix",
         multiple=True,
@@ -22,6 +24,13 @@ _OPTIONS = [
         multiple=True,
         metavar="NAME=LOW,HIGH",
         help="Draw each person's value uniformly from this range; takes CONDITION: too.",
+    ),
+    click.option(
+        "--leaning",
+        type=click.FloatRange(0, 10),
+        metavar="SD",
+        help="How much people differ in their preference for A, in log odds. "
+        "[default: 0; for `power` on a line study, as people do]",
     ),
     click.option(
         "--choice-rule",
@@ -61,12 +70,17 @@ def _setting(text: str, option: str, form: str) -> tuple[str, Setting]:
 
 def population_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options, and hand the command one argument, `population`."""
+    return _MODEL(options_but_model(command))
+
+
+def options_but_model(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The same, for a command that names its models in its own way."""
 
     @wraps(command)
-    def gather(model: str | None, fix: list[str], vary: list[str], **given: Any) -> Any:
+    def gather(fix: list[str], vary: list[str], model: str | None = None, **given: Any) -> Any:
         settings = dict(_setting(text, "--fix", "NAME=V") for text in fix)
         settings |= dict(_setting(text, "--vary", "NAME=LOW,HIGH") for text in vary)
-        manner = ("choice_rule", "slip", "rating_noise", "careless", "dropout")
+        manner = ("choice_rule", "slip", "rating_noise", "careless", "dropout", "leaning")
         population = Population(model, settings, **{name: given.pop(name) for name in manner})
         return command(population=population, **given)
 

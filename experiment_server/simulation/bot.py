@@ -6,7 +6,7 @@ from typing import Any
 
 from analysis.learners import Learner
 from experiment_server.messages import Simulator, in_condition
-from experiment_server.simulation.population import Population
+from experiment_server.simulation.population import Population, leaned
 
 LATEST_DROPOUT_STEP = 20
 
@@ -20,19 +20,22 @@ class Bot:
         self.settings = population.draw(self._chance)
         self.careless = self._chance.random() < population.careless
         leaves = self._chance.random() < population.dropout
-        self._leaves_at = self._chance.randrange(LATEST_DROPOUT_STEP) if leaves else None
+        self.leaves_at = self._chance.randrange(LATEST_DROPOUT_STEP) if leaves else None
+        self._leaning = random.Random(f"{seed}:leaning").gauss(0, population.leaning or 0)
+        self.beliefs: list[float] = []  # P(A) at each response so far
         self._learner: Learner | None = None
         self._unlearned: list[tuple[Sequence[float], str]] = []
         self._stimulus: Sequence[float] = ()
 
     def introduction(self, keep_quotas: bool = False) -> Simulator:
-        model = "guessing" if self.careless else self.model
+        name = self.model if isinstance(self.model, str) else self.model.name
+        model = "guessing" if self.careless else name
         settings = {} if self.careless else self.settings
         return Simulator(seed=self.seed, model=model, parameters=settings, keep_quotas=keep_quotas)
 
     def answer(self, view: Mapping[str, Any]) -> dict[str, str] | None:
         """The answer to a screen, or None on leaving. See `Reply.view`."""
-        if view["step"] in (None, self._leaves_at) or view["screen"] == "done":
+        if view["step"] in (None, self.leaves_at) or view["screen"] == "done":
             return None
         cue = view["cue"]
         if view["feedback"]:
@@ -43,13 +46,22 @@ class Bot:
         self._stimulus = cue["stimulus"]
         p_a = self._p_a(view["condition"], cue)
         if "ratings" in cue:
-            felt = self._chance.gauss(p_a, self.population.rating_noise)
+            own = in_condition(self.settings, view["condition"])
+            noise = own.get("noise", self.population.rating_noise)
+            felt = self._chance.gauss(self._believe(p_a), noise)
             return {"response": min(cue["ratings"], key=lambda v: abs(cue["ratings"][v] - felt))}
-        rule = self.population.choice_rule or ("max" if cue.get("feedback") else "sample")
-        if rule == "max" and abs(p_a - 0.5) > 1e-9:
-            p_a = 0.5 if self._chance.random() < self.population.slip else float(p_a > 0.5)
         other = next(label for label in cue["choices"] if label != "A")
-        return {"response": cue["choices"]["A" if self._chance.random() < p_a else other]}
+        chosen = "A" if self.chooses_a(p_a, bool(cue.get("feedback"))) else other
+        return {"response": cue["choices"][chosen]}
+
+    def chooses_a(self, p_a: float, feedback: bool) -> bool:
+        """One choice, where the model gives `p_a`."""
+        chance = self.population.chance_of_choosing_a(self._believe(p_a), feedback)
+        return self._chance.random() < chance
+
+    def _believe(self, p_a: float) -> float:
+        self.beliefs.append(0.5 if self.careless else leaned(p_a, self._leaning))
+        return self.beliefs[-1]
 
     def _p_a(self, condition: str, cue: Mapping[str, Any]) -> float:
         if self.careless:

@@ -1,20 +1,31 @@
 """Who the simulated participants are: a model, its parameters and how people differ."""
 
+import math
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from experiment_server.errors import UserError
 
+if TYPE_CHECKING:
+    from analysis.models import Model
+
 # One value for everyone, or the range from which each person's is drawn uniformly.
 Setting = float | tuple[float, float]
+TIE = 1e-9
+
+
+def leaned(p_a: Any, leaning: Any) -> Any:
+    """P(A) with `leaning` added to its log odds. Takes numbers or arrays."""
+    return p_a / (p_a + (1 - p_a) * math.e**-leaning)
 
 
 @dataclass(frozen=True)
 class Population:
     """A setting named `CONDITION:NAME` holds in that condition only."""
 
-    model: str | None = None
+    model: "str | Model | None" = None
     settings: Mapping[str, Setting] = field(default_factory=dict)
     # "max" picks the likelier class and "sample" picks by its probability. The default is
     # "max" where feedback follows, as participants are told to, and "sample" elsewhere.
@@ -23,8 +34,11 @@ class Population:
     rating_noise: float = 0.1
     careless: float = 0  # the share who guess throughout
     dropout: float = 0  # the share who leave early
+    # The standard deviation between people of a lasting preference for A, in log odds.
+    # None is 0, except in a power analysis of a line study.
+    leaning: float | None = None
 
-    def model_for(self, task: str) -> str:
+    def model_for(self, task: str) -> "str | Model":
         return self.model or ("disc-lm" if task == "plankton" else "gcm")
 
     def draw(self, chance: random.Random) -> dict[str, float]:
@@ -33,6 +47,13 @@ class Population:
             name: chance.uniform(*value) if isinstance(value, tuple) else float(value)
             for name, value in sorted(self.settings.items())
         }
+
+    def chance_of_choosing_a(self, p_a: Any, feedback: bool) -> Any:
+        """The choice rule. Takes a number or an array."""
+        if (self.choice_rule or ("max" if feedback else "sample")) == "sample":
+            return p_a
+        side = 1.0 * (p_a > 0.5 + TIE) - (p_a < 0.5 - TIE)
+        return 0.5 + side * (1 - self.slip) / 2
 
     def require_conditions(self, known: list[str]) -> None:
         for name in self.settings:

@@ -140,7 +140,7 @@ class PlanktonTask(Task):
         return Outcome(
             state | {"done": number, "interlude": self._interlude(number), "record": list(record)},
             [Trial("learn", self._stimulus(index), category, choice, details=details)],
-            self._ending(number, record, now - state["began"]),
+            self.ending(number, record, now - state["began"]),
         )
 
     def feedback(self, trial: Trial) -> Screen:
@@ -155,7 +155,8 @@ class PlanktonTask(Task):
         missed = ended_by != "criterion" and self.study.exclusions.criterion_missed
         return [Verdict("criterion", missed, len(trials))]
 
-    def _ending(self, number: int, record: Record, seconds: float) -> str | None:
+    def ending(self, number: int, record: Record, seconds: float) -> str | None:
+        """Why the task is over after this trial, if it is."""
         design = self.study.design
         if seconds > design.time_limit_minutes * 60:
             return "time-limit"
