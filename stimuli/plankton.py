@@ -1,65 +1,109 @@
-"""A plankton animal, seen from the side, whose eye, claw and tail each have two forms.
+"""A planktonic crustacean, seen from the side, whose eye, claw and tail each have two forms.
 
-The forms differ in shape, so that they can be told apart without colour.
+The forms differ in shape, not colour. The three parts are the only dark areas, and are of like
+size, so that none draws the eye much more than another.
 """
 
+import math
 from functools import lru_cache
-from html import escape
+from itertools import pairwise
 
-_INK = "#20313a"
-_SHELL = "#d7ebe6"
-_LIMB = "#a9cfc8"
+from stimuli.svg import image
 
+LOOKS = {
+    "eye": ("An eye with one large pupil", "An eye with seven small dots"),
+    "claw": ("A claw like a pincer", "A claw like a comb"),
+    "tail": ("A tail like a fan", "A tail like a fork"),
+}
+
+_DARK, _OUTLINE, _SHELL, _LIMB, _RING = "#1f4450", "#5b8790", "#e2f1ee", "#c3dfdb", "#b35900"
+_PEN = f'stroke="{_OUTLINE}" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"'
+
+Point = tuple[float, float]
+
+
+def _bristled(start: Point, bend: Point, end: Point, bristles: int, length: int, width: int) -> str:
+    """A curved antenna or leg, feathered along its outer two thirds."""
+    a, b, c = (complex(*point) for point in (start, bend, end))
+    hairs = ""
+    for i in range(bristles):
+        t = 1 - 0.65 * i / bristles
+        at = (1 - t) ** 2 * a + 2 * t * (1 - t) * b + t**2 * c
+        along = (1 - t) * (b - a) + t * (c - b)
+        left, right = (at + along / abs(along) * length * (0.8 + side * 0.6j) for side in (1, -1))
+        hairs += "M" + " ".join(f"{p.real:.0f} {p.imag:.0f}" for p in (left, at, right))
+    stem = "M{} {}Q{} {} {} {}".format(*start, *bend, *end)
+    return f'<path stroke-width="{width}" d="{stem}"/><path stroke-width="1" d="{hairs}"/>'
+
+
+def _segments() -> str:
+    """The plates of the shell from the tail forwards, each overlapping the last."""
+    back = [(333, 176), (326, 140), (307, 106), (279, 80), (244, 63), (205, 56), (160, 60)]
+    belly = [(307, 188), (291, 168), (272, 156), (248, 151), (222, 151), (194, 154), (162, 160)]
+    plates = ""
+    for (top, low), (next_top, next_low) in pairwise(zip(back, belly, strict=True)):
+        edge = (next_top, top, low, next_low)
+        plates += '<path d="M{} {}'.format(*next_top)
+        for (x0, y0), (x1, y1) in pairwise(edge):
+            bulge = 9 / math.hypot(x1 - x0, y1 - y0)
+            x, y = (x0 + x1) / 2 + (y1 - y0) * bulge, (y0 + y1) / 2 - (x1 - x0) * bulge
+            plates += f"Q{x:.0f} {y:.0f} {x1} {y1}"
+        plates += 'z"/>'
+    return plates
+
+
+_BEHIND = (
+    '<g fill="none">'
+    + _bristled((104, 76), (70, -8), (250, 20), 12, 13, 3)
+    + _bristled((84, 92), (22, 66), (22, 20), 6, 12, 3)
+    + _bristled((74, 124), (24, 116), (18, 158), 4, 11, 2)
+    + "".join(
+        _bristled((x, 150), (x - 16, 184), (x - 2 - drop // 3, 200 + drop), 4, 10, 3)
+        for x, drop in ((190, 12), (216, 9), (242, 6), (268, 3))
+    )
+    + f'</g><path fill="{_LIMB}" d="M136 156l17-2q12 26 5 42q-10 14-27 24l-8-15q14-7 20-16z"/>'
+)
 _BODY = (
-    # Antennae and swimming legs, behind the shell.
-    '<path fill="none" d="M112 72C96 30 62 16 20 26M128 66C130 30 160 12 214 14'
-    'M84 36l5-13M62 25l1-13M40 23l-3-12M146 32l-8-11M168 20l-4-12M191 15l-1-11"/>'
-    '<path fill="none" stroke-width="2" d="M186 158q2 22 20 34m-6-5l-2 13m2-13l13 0'
-    "M212 160q3 20 21 31m-6-5l-2 13m2-13l13 0M238 159q4 17 20 26m-5-4l-1 12m1-12l12-1"
-    '"/>'
-    # The abdomen's segments, then the shell over them.
-    f'<g fill="{_SHELL}"><path d="M296 116q18 3 32 12l-4 24q-16 0-32-2z"/>'
-    '<path d="M268 100q20 5 34 15q3 20-5 37q-18 2-32 2z"/>'
-    '<path d="M238 82q22 5 37 16q7 32-5 58q-18 4-34 4z"/>'
-    '<path d="M204 68q24 2 42 12q10 44-6 81q-20 3-38 2z"/>'
-    '<path d="M48 124C70 70 140 56 212 66q14 52-4 98C150 168 92 162 66 140z"/></g>'
-    '<path fill="none" stroke="#8fb9b1" stroke-width="7" d="M150 112C200 100 250 118 312 138"/>'
-    '<path fill="#b9dad3" stroke="none" d="M160 88a9 7 0 1 0 .1 0M186 128a11 8 0 1 0 .1 0"/>'
+    f'<g fill="{_SHELL}">{_segments()}'
+    '<path d="M164 57C128 56 98 66 80 88L52 96L71 106C62 146 108 176 166 163Q188 110 164 57z"/></g>'
+    # The gut and drops of oil show through the shell.
+    f'<g stroke="{_LIMB}" fill="none" opacity=".7">'
+    '<path stroke-width="9" d="M162 112C230 84 296 110 317 170"/>'
+    '<path stroke-width="11" d="M192 128v.1M222 82v.1M224 126v.1M256 94v.1"/></g>'
 )
 
+_EYEBALL = '<circle r="34" fill="#fff" stroke-width="3"/>'
+# Each form is drawn around the origin.
 _FORMS = {
     "eye": (
-        f'<circle cx="108" cy="110" r="24" fill="#fff"/>'
-        f'<circle cx="108" cy="110" r="15" fill="{_INK}"/>'
-        '<circle cx="103" cy="105" r="4" fill="#fff" stroke="none"/>',
-        '<circle cx="108" cy="110" r="24" fill="#fff"/><path stroke-width="8" '
-        'd="M108 95v.1M95 102.5v.1M121 102.5v.1M108 110v.1M95 117.5v.1M121 117.5v.1M108 125v.1"/>',
+        _EYEBALL + '<circle r="23"/><circle cx="-8" cy="-8" r="4" fill="#fff" stroke="none"/>',
+        _EYEBALL + '<path stroke-width="12" d="M0 0v.1M0-22v.1M0 22v.1M-19-11v.1M19-11v.1'
+        'M-19 11v.1M19 11v.1"/>',
     ),
     "claw": (
-        f'<path fill="{_LIMB}" d="M122 196C100 180 66 184 50 208C66 202 80 204 92 214'
-        'C82 228 68 232 54 230C72 250 112 242 126 214z"/>',
-        f'<path fill="{_LIMB}" d="M122 196C96 180 58 190 50 238l13-20l7 22l9-23l9 21l7-23l11 18'
-        'l4-19l16 0z"/>',
+        '<path d="M36-18C18-36-22-34-37-4C-22-16-4-16 6-4C2 12-14 17-32 14C-12 36 34 26 40-6z"/>',
+        '<path d="M36-18C14-34-24-30-36-10L-35 22L-25-6L-19 28L-10-5L-3 30L5-4L13 27L19-3L28 20'
+        'Q40 8 40-6z"/>',
     ),
     "tail": (
-        f'<path fill="{_LIMB}" d="M325 132C340 112 362 100 382 104C400 130 398 164 376 186'
-        'C356 184 336 170 323 149z"/>'
-        '<path stroke-width="1.5" d="M334 137l48-17M335 142l52 3M332 148l42 24"/>',
-        f'<path fill="{_LIMB}" d="M325 131C344 112 368 100 396 96C378 112 358 128 348 143'
-        'C356 160 372 176 388 194C360 186 338 170 323 150z"/>',
+        '<path d="M-13-32Q-22-14-35 10Q-36 23-22 23Q-19 35-7 30Q0 39 7 30Q19 35 22 23Q36 23 35 10'
+        'Q22-14 13-32z"/><path stroke="#fff" d="M-7-16L-21 21M-2-14L-7 28M2-14L7 28M7-16L21 21"/>',
+        '<path d="M-13-32C-30-14-36 10-30 38C-22 16-12 2 0-8'
+        'C12 2 22 16 30 38C36 10 30-14 13-32z"/>',
     ),
 }
-_ARM = f'<path fill="{_LIMB}" d="M138 156l16 4q0 34-28 54l-6-17q18-16 18-41z"/>'
+# Where each part's centre lies, and how far it is turned.
+_PLACES = {"eye": (121, 114, 0), "claw": (90, 224, 0), "tail": (331, 213, -21)}
+_RING_RADIUS = 53
 
-# The centre and radius of a circle around each part.
-_PLACES = {"eye": (108, 110, 38), "claw": (88, 215, 50), "tail": (360, 144, 62)}
 
-
-def _svg(view_box: str, label: str, content: str) -> str:
+def _form(part: str, look: int) -> str:
+    if part not in LOOKS or look not in (0, 1):
+        raise ValueError(f"The eye, claw and tail have looks 0 and 1; got {part!r}, {look!r}.")
+    x, y, turn = _PLACES[part]
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{view_box}" role="img" '
-        f'aria-label="{escape(label)}"><g stroke="{_INK}" stroke-width="2.5" '
-        f'stroke-linecap="round" stroke-linejoin="round">{content}</g></svg>'
+        f'<g transform="translate({x} {y})rotate({turn})" fill="{_DARK}" stroke="{_DARK}">'
+        f"{_FORMS[part][look]}</g>"
     )
 
 
@@ -68,17 +112,21 @@ def plankton_svg(
     eye: int, claw: int, tail: int, *, label: str = "", highlight: str | None = None
 ) -> str:
     """The whole animal; each part is 0 or 1, and `highlight` names one to ring."""
-    content = _ARM + _FORMS["claw"][claw] + _FORMS["tail"][tail] + _BODY + _FORMS["eye"][eye]
-    if highlight:
-        x, y, r = _PLACES[highlight]
+    content = _BEHIND + _form("claw", claw) + _form("tail", tail) + _BODY + _form("eye", eye)
+    if highlight is not None:
+        if highlight not in LOOKS:
+            raise ValueError(f"Only the eye, claw or tail can be ringed, not {highlight!r}.")
+        x, y, _ = _PLACES[highlight]
         content += (
-            f'<circle cx="{x}" cy="{y}" r="{r}" fill="none" stroke="#b35900" stroke-width="5"/>'
+            f'<circle cx="{x}" cy="{y}" r="{_RING_RADIUS}" fill="none" stroke="{_RING}" '
+            'stroke-width="5"/>'
         )
-    return _svg("4 0 424 270", label, content)
+    return image(content, label, (4, 2, 386, 280), _PEN)
 
 
 @lru_cache(maxsize=1024)
 def part_svg(part: str, look: int, *, label: str = "") -> str:
     """A close-up of one form of one part."""
-    x, y, r = _PLACES[part]
-    return _svg(f"{x - r} {y - r} {2 * r} {2 * r}", label, _FORMS[part][look])
+    form, radius = _form(part, look), _RING_RADIUS - 3
+    x, y, _ = _PLACES[part]
+    return image(form, label, (x - radius, y - radius, 2 * radius, 2 * radius), _PEN)
