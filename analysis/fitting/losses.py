@@ -106,10 +106,11 @@ class Objective:
         Both kinds are in log-likelihood units, so that one tolerance serves.
         """
         units = np.arange(self.units) if units is None else units
-        shape = np.broadcast_shapes((1, len(units)), *(v.shape for v in values.values()))
+        shapes = [(1, len(units)), *(value.shape for value in values.values())]
+        shape: tuple[int, ...] = np.broadcast_shapes(*shapes)
         if self.pooled:
             values = {n: v.reshape(-1, 1) if v.ndim else v for n, v in values.items()}
-        losses = np.empty((int(np.prod(shape)), 1) if self.pooled else shape)
+        losses: np.ndarray = np.empty((shape[0] * shape[1], 1) if self.pooled else shape)
         cells = max(
             (batch.seen.size if self.pooled else batch.seen.shape[1])
             * self.model.width(batch.stimuli.shape[1], batch.shown.shape[1])
