@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
@@ -11,13 +10,6 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from experiment_server import limits
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
-
-# Columns of the export, which a factor would overwrite.
-_TAKEN_COLUMNS = re.compile(
-    r"participant|condition|trial|phase|x\d+|category|choice|rating|count|rt_ms|included|study|"
-    r"study_version|design|simulated|exclusion_reason|ended_by|feedback_ms|status|seed|age|gender|"
-    r"comments|n_trials|started_at|finished_at|duration_s|recorded_at|recruiter|recruiter_id"
-)
 
 
 class Section(BaseModel):
@@ -32,14 +24,6 @@ class Condition(Section):
     name: str = Field(pattern=r"^\w[\w .+-]{0,63}$")
     quota: int = Field(ge=0, le=1_000_000)
     factors: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], str] = {}
-
-    @field_validator("factors")
-    @classmethod
-    def _factors_are_free_columns(cls, factors: dict[str, str]) -> dict[str, str]:
-        for name in factors:
-            if _TAKEN_COLUMNS.fullmatch(name):
-                raise ValueError(f"the export already has a column `{name}`; rename this factor")
-        return factors
 
     def levels(self) -> dict[str, str]:
         """The export's factor columns for this cell."""
@@ -120,6 +104,10 @@ class Study(Section):
 
     def condition(self, name: str) -> Condition:
         return next(condition for condition in self.conditions if condition.name == name)
+
+    def doubts(self) -> list[str]:
+        """What is allowed but probably unintended, for `categorylab check` to point out."""
+        return []
 
     def shareable(self) -> dict[str, Any]:
         """The definition without completion codes and credit tokens."""

@@ -98,6 +98,10 @@ def browser():
         unavailable("no Chromium is on PATH")
     with sync_playwright() as playwright:
         arguments = ["--disable-background-networking", "--disable-quic", "--disable-gpu"]
+        # No test may reach an outside host, even if it fails to intercept a redirect.
+        arguments.append(
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+        )
         yield playwright.chromium.launch(executable_path=program, args=arguments)
 
 

@@ -13,7 +13,14 @@ from experiment_server.texts import check_placeholders
 MOST_EXAMPLES = 36
 PLACEHOLDERS = ("label_a", "label_b", "n_a", "n_b", "n_total", "n_more", "n_tests")
 
-Value = Annotated[float, Field(gt=0, lt=100)]
+
+def _is_a_percentage(value: float) -> float:
+    if not 1 <= value <= 99:
+        raise ValueError(f"give a percentage from 1 to 99, not {value:g}")
+    return value
+
+
+Value = Annotated[float, AfterValidator(_is_a_percentage)]
 Story = Annotated[str, AfterValidator(lambda text: check_placeholders(text, PLACEHOLDERS))]
 
 
@@ -57,6 +64,17 @@ class LinesStudy(Study):
 
     def n_examples(self, condition: LinesCondition) -> int:
         return condition.n_examples or len(self.pool(condition))
+
+    def doubts(self) -> list[str]:
+        doubts = []
+        for condition in self.conditions:
+            pool = self.pool(condition)
+            if not any(pool[0] <= value <= pool[-1] for value in self.design.test_values):
+                doubts.append(
+                    f"design.test_values: none lies within A's range in `{condition.name}`, so "
+                    "the accuracy rule can exclude nobody there."
+                )
+        return doubts
 
     @model_validator(mode="after")
     def _conditions_fit_the_design(self) -> Self:

@@ -1,0 +1,83 @@
+import sqlite3
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import insert
+
+from experiment_server.errors import UserError
+from experiment_server.storage import tables
+from experiment_server.storage.database import open_database
+from tests.people import rows
+
+
+def test_the_migrations_build_exactly_the_declared_tables(database):
+    with database.read() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+        assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_failed_transaction_leaves_nothing(database):
+    with pytest.raises(ZeroDivisionError), database.write() as connection:
+        connection.execute(insert(tables.studies), {"name": "lost", "state": "open"})
+        raise ZeroDivisionError
+    with database.write() as connection:
+        connection.execute(insert(tables.studies), {"name": "kept", "state": "open"})
+    assert rows(database, tables.studies) == [("kept", "open")]
+
+
+def test_a_read_sees_one_moment_and_holds_up_no_writer(database):
+    def write():
+        with database.write() as connection:
+            connection.execute(insert(tables.studies), {"name": "new", "state": "open"})
+
+    with database.read() as connection, ThreadPoolExecutor(1) as pool:
+        assert connection.execute(tables.studies.select()).all() == []
+        pool.submit(write).result(timeout=10)
+        assert connection.execute(tables.studies.select()).all() == []
+    assert len(rows(database, tables.studies)) == 1
+
+
+def test_sqlite_syncs_every_commit_to_disk(sqlite_url):
+    with closing(open_database(sqlite_url, create=True)) as database, database.read() as connection:
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+
+
+def test_a_database_from_a_later_release_is_left_alone(sqlite_url, tmp_path):
+    open_database(sqlite_url, create=True).close()
+    with closing(sqlite3.connect(tmp_path / "test.sqlite")) as connection, connection:
+        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(UserError, match="Upgrade categorylab"):
+        open_database(sqlite_url)
+
+
+@pytest.mark.parametrize(
+    ("url", "cause"),
+    [
+        (None, "There is no database"),
+        ("data.sqlite", "must be a URL"),
+        ("sqlite://", "in-memory"),
+        ("mysql://localhost/x", "not supported"),
+    ],
+)
+def test_an_unusable_database_is_explained_and_not_made(url, cause, tmp_path):
+    with pytest.raises(UserError, match=cause):
+        open_database(url)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_serving_a_participant_loads_no_analysis_library():
+    script = """
+import sys
+from experiment_server.web.app import create_app, Settings
+client = create_app(Settings()).test_client()
+assert client.get("/s/lines-sampling").status_code == 200
+assert client.post("/s/lines-sampling/start", json={"token": "a" * 32}).status_code == 200
+print(*{"numpy", "pandas", "pingouin", "matplotlib"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
