@@ -1,0 +1,70 @@
+from pathlib import Path
+
+import click
+
+from experiment_server.cli.options import database_option, output_folder_option, simulated_option
+
+
+@click.command("export")
+@click.argument("study")
+@output_folder_option
+@simulated_option
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["csv", "parquet", "xlsx"]),
+    default="csv",
+    show_default=True,
+)
+@click.option(
+    "--with-ids",
+    is_flag=True,
+    help="Add recruiter IDs, completion codes and free text to the participants table.",
+)
+@click.option(
+    "--exclusion",
+    "exclusions",
+    multiple=True,
+    metavar="NAME=V",
+    help="Judge by another setting in this export only, as in accuracy=0.7.",
+)
+@database_option
+def command(
+    study: str,
+    output: Path,
+    simulated: bool,
+    file_format: str,
+    with_ids: bool,
+    exclusions: tuple[str, ...],
+    database: str | None,
+) -> None:
+    """Write a study's trials, participants, events and codebook."""
+    from analysis.trials import counted
+    from experiment_server.cli.terminal import progress_bar
+    from experiment_server.export import export_study
+
+    settings = {}
+    for text in exclusions:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise click.UsageError(f"Write --exclusion NAME=V, as in accuracy=0.7, not {text!r}.")
+        settings[name] = value
+    with progress_bar("Exporting") as progress:
+        exported = export_study(
+            study,
+            output,
+            database,
+            simulated,
+            file_format=file_format,
+            exclusion=settings,
+            with_ids=with_ids,
+            progress=progress,
+        )
+    people = counted(exported.n_participants, "simulated " * simulated + "participant")
+    click.echo(
+        f"{study}: {counted(exported.n_trials, 'trial')} of {people}, "
+        f"{exported.n_included:,} included."
+    )
+    click.echo(f"In {output}: {', '.join(file.name for file in exported.files)}")
+    if with_ids:
+        click.echo("The participants table identifies people. Do not share this export.")

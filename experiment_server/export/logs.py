@@ -1,0 +1,143 @@
+"""The two long tables, trials and events, read a few sessions at a time."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from sqlalchemy import Select, Table, Text, cast, func, select
+
+from experiment_server.export.cohort import Cohort
+from experiment_server.export.columns import EVENT, MOMENT, OUTCOME, POSITION, RESPONSE, WHO
+from experiment_server.export.participants import described
+from experiment_server.export.sheet import Sheet, array, arrays, session_pages
+from experiment_server.storage.tables import events, participant_name, sessions, trials
+from experiment_server.tasks.base import Column
+from experiment_server.versions import task_for
+
+_AS_STORED = ("trial", "phase", "category", "choice", "rating", "rt_ms", "step")
+_TO_WORK_ON = ("stimulus", "details", "previous_feedback_ms")
+
+
+class _Page:
+    """Some sessions' rows of a table, column by column."""
+
+    def __init__(self, cohort: Cohort, table: Table, query: Select, keys: list[int]) -> None:
+        # The range keeps PostgreSQL on the index even before it has statistics.
+        theirs = table.c.session_id.in_(keys) & table.c.session_id.between(keys[0], keys[-1])
+        query = query.add_columns(table.c.session_id, table.c.at).where(theirs)
+        result = cohort.connection.execute(query)
+        self.stored = dict(zip(result.keys(), zip(*result.all(), strict=True), strict=True))
+        self.sessions = [cohort.sessions[key] for key in keys]
+        self.owner = np.searchsorted(keys, self.stored["session_id"])
+
+    def repeated(
+        self, columns: Mapping[str, Column], records: Sequence[Mapping[str, Any]]
+    ) -> dict[str, pa.Array]:
+        """One record a session, spread over its rows."""
+        owner = pa.array(self.owner)
+        return {name: values.take(owner) for name, values in arrays(columns, records).items()}
+
+    def elapsed_s(self) -> pa.Array:
+        started = np.array([session["started_at"] for session in self.sessions])
+        return pa.array(np.round(np.array(self.stored["at"]) - started[self.owner], 3))
+
+
+def trials_sheet(cohort: Cohort) -> Sheet:
+    features = {
+        f"x{d}": Column(
+            float, f"Feature {d} of the stimulus in canonical coding, counterbalancing undone."
+        )
+        for d in range(1, _n_features(cohort) + 1)
+    }
+    of_person = WHO | OUTCOME | cohort.factor_columns
+    columns = WHO | POSITION | features | RESPONSE | of_person | cohort.task_columns | MOMENT
+    counts = {key: session["n_trials"] for key, session in cohort.sessions.items()}
+    query = select(*trials.c[*_AS_STORED, *_TO_WORK_ON]).order_by(*trials.primary_key)
+
+    def pages() -> Iterator[dict[str, pa.Array]]:
+        for keys in session_pages(counts):
+            page = _Page(cohort, trials, query, keys)
+            yield {
+                **{name: array(page.stored[name], columns[name]) for name in _AS_STORED},
+                **page.repeated(of_person, [described(cohort, one) for one in page.sessions]),
+                **_stimuli(page, features),
+                **_task_values(cohort, page),
+                "feedback_ms": _feedback_ms(page),
+                "elapsed_s": page.elapsed_s(),
+            }
+
+    return Sheet("trials", columns, sum(counts.values()), pages)
+
+
+def _n_features(cohort: Cohort) -> int:
+    """The most that any stimulus has, since versions of a study can differ."""
+    stimulus = trials.c.stimulus
+    commas = func.length(stimulus) - func.length(func.replace(stimulus, ",", ""))
+    query = select(func.max(commas)).join_from(trials, sessions).where(cohort.is_member)
+    return (cohort.connection.scalar(query) or 0) + 1
+
+
+def _stimuli(page: _Page, features: Mapping[str, Column]) -> dict[str, pa.Array]:
+    # Few stimuli are distinct, so each is parsed once.
+    texts = pa.array(page.stored["stimulus"], pa.string()).dictionary_encode()
+    distinct = [
+        dict(zip(features, json.loads(text), strict=False)) for text in texts.dictionary.to_pylist()
+    ]
+    return {name: values.take(texts.indices) for name, values in arrays(features, distinct).items()}
+
+
+def _task_values(cohort: Cohort, page: _Page) -> dict[str, pa.Array]:
+    """Each distinct pair of a session and a trial's details is worked out once."""
+    texts = pa.array(page.stored["details"], pa.string()).dictionary_encode()
+    details = [json.loads(text) for text in texts.dictionary.to_pylist()]
+    pairs, rows = np.unique(
+        page.owner * len(details) + texts.indices.to_numpy(), return_inverse=True
+    )
+    owners = []
+    for session in page.sessions:
+        version = cohort.versions[session["version_id"]]
+        task = task_for(version, session["condition"], session["seed"])
+        owners.append((cohort.task_names[version.study.task], task.summary(session["ended_by"])))
+    records = []
+    for pair in pairs.tolist():
+        owner, which = divmod(pair, len(details))
+        names, summary = owners[owner]
+        values = details[which] | summary
+        records.append({name: values.get(key) for key, name in names.items()})
+    rows = pa.array(rows)
+    return {
+        name: values.take(rows) for name, values in arrays(cohort.task_columns, records).items()
+    }
+
+
+def _feedback_ms(page: _Page) -> pa.Array:
+    """The delay is known only after its trial is stored, so it lies in the next row."""
+    delays = [*page.stored["previous_feedback_ms"][1:], None]
+    last_rows = np.cumsum(np.bincount(page.owner)) - 1
+    for row, session in zip(last_rows, page.sessions, strict=True):
+        delays[row] = session["last_feedback_ms"]
+    return pa.array(delays, pa.float64())
+
+
+def events_sheet(cohort: Cohort) -> Sheet:
+    who = {"participant": WHO["participant"]}
+    columns = who | MOMENT | EVENT
+    key = events.c.session_id
+    counting = select(key, func.count()).join(sessions).where(cohort.is_member).group_by(key)
+    counts = {session: n for session, n in cohort.connection.execute(counting.order_by(key))}  # noqa: C416
+    as_stored = (events.c.step, events.c.kind, cast(events.c.detail, Text).label("detail"))
+    query = select(*as_stored).order_by(key, events.c.id)
+
+    def pages() -> Iterator[dict[str, pa.Array]]:
+        for keys in session_pages(counts):
+            page = _Page(cohort, events, query, keys)
+            names = [{"participant": participant_name(one, cohort.kind)} for one in keys]
+            yield {
+                **{one.name: array(page.stored[one.name], columns[one.name]) for one in as_stored},
+                **page.repeated(who, names),
+                "elapsed_s": page.elapsed_s(),
+            }
+
+    return Sheet("events", columns, sum(counts.values()), pages)

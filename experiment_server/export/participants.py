@@ -1,0 +1,132 @@
+"""The participants table: one row for everyone who gave consent."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sqlalchemy import Row, func, select
+
+from experiment_server import recruiters
+from experiment_server.exclusions import exclusion_reasons, session_verdicts
+from experiment_server.export.cohort import Cohort
+from experiment_server.export.columns import IDENTIFYING, OUTCOME, SESSION, WHO
+from experiment_server.export.sheet import Sheet
+from experiment_server.storage.tables import events, identities, participant_name, sessions
+from experiment_server.tasks.base import Column
+from experiment_server.versions import Version
+
+Session = Mapping[str, Any]
+# A column that only some sessions fill: its name, its description and one session's value.
+Extra = tuple[str, Column, Any]
+
+
+def described(cohort: Cohort, session: Session) -> dict[str, Any]:
+    """The values that the trials table repeats on each of this participant's rows."""
+    version = cohort.versions[session["version_id"]]
+    levels = version.study.condition(session["condition"]).levels()
+    reasons = exclusion_reasons(session)
+    return {
+        "participant": participant_name(session["id"], cohort.kind),
+        "condition": session["condition"],
+        "included": not reasons,
+        "exclusion_reason": "; ".join(reasons) or None,
+        "ended_by": session["ended_by"],
+        "study": cohort.name,
+        "study_version": version.number,
+        "design": version.design,
+        "simulated": cohort.kind == "simulated",
+        **{cohort.factor_names[factor]: level for factor, level in levels.items()},
+    }
+
+
+def participants_sheet(cohort: Cohort, with_ids: bool) -> Sheet:
+    attempts = _check_attempts(cohort)
+    known = _identities(cohort) if with_ids else {}
+    extra_columns: dict[str, Column] = {}
+    records = []
+    for key, session in cohort.sessions.items():
+        version = cohort.versions[session["version_id"]]
+        record = described(cohort, session) | _course(session)
+        record["check_attempts"] = attempts.get(key, 0) if version.study.checks else None
+        extras = [*_verdicts(session), *_generating_model(session)]
+        if with_ids:
+            record |= _identifying(session, version, known.get(key))
+            extras += _link_values(known.get(key))
+        for name, column, value in extras:
+            if value is not None:
+                extra_columns[name], record[name] = column, value
+        records.append(record)
+    columns = WHO | cohort.factor_columns | OUTCOME | SESSION | (IDENTIFYING if with_ids else {})
+    return Sheet.from_records(
+        "participants", columns | dict(sorted(extra_columns.items())), records
+    )
+
+
+def _course(session: Session) -> dict[str, Any]:
+    started, finished = session["started_at"], session["finished_at"]
+    demographics = session["demographics"] or {}
+    return {
+        "status": session["status"],
+        "last_screen": session["screen"],
+        "n_trials": session["n_trials"],
+        "started_at": int(started),
+        "finished_at": None if finished is None else int(finished),
+        "duration_s": None if finished is None else round(finished - started, 3),
+        "age": demographics.get("age"),
+        "gender": demographics.get("gender"),
+        "seed": session["seed"],
+        "decided_by_hand": session["override"] is not None,
+    }
+
+
+def _verdicts(session: Session) -> Iterator[Extra]:
+    if session["status"] != "finished":
+        return
+    for rule, excludes, value, threshold in session_verdicts(session):
+        name, the_rule = "rule_" + re.sub(r"\W+", "_", rule), f"the exclusion rule `{rule}`"
+        yield f"{name}_failed", Column(bool, f"Whether they failed {the_rule}."), excludes
+        yield f"{name}_measured", Column(float, f"What {the_rule} measured."), value
+        yield f"{name}_threshold", Column(float, f"The threshold of {the_rule}."), threshold
+
+
+def _generating_model(session: Session) -> Iterator[Extra]:
+    if simulator := session["simulator"]:
+        column = Column(str, "The model that made this simulated participant's responses.")
+        yield "simulated_model", column, simulator["model"]
+        for name, value in simulator["parameters"].items():
+            yield f"true_{name}", Column(float, f"The generating model's `{name}`."), value
+
+
+def _identifying(session: Session, version: Version, identity: Row | None) -> dict[str, Any]:
+    visitor = recruiters.Visitor(session["recruiter"], identity.recruiter_id if identity else None)
+    ending = recruiters.ending(version.study.recruiting, visitor, "completed")
+    code = ending.code if any(ending) and session["kind"] == "real" else session["code"]
+    return {
+        "recruiter": visitor.recruiter,
+        "recruiter_id": visitor.recruiter_id,
+        "completion_code": code if session["screen"] == "done" else None,
+        "comments": (session["demographics"] or {}).get("comments"),
+        "decision_reason": session["override_reason"],
+    }
+
+
+def _link_values(identity: Row | None) -> Iterator[Extra]:
+    for name, value in (identity.link_values if identity else {}).items():
+        column = Column(str, f"The value of {name} in their recruiting link. Do not share.")
+        yield f"link_{name.lower()}", column, value
+
+
+def _identities(cohort: Cohort) -> dict[int, Row]:
+    query = select(identities).join(sessions).where(cohort.is_member)
+    return {row.session_id: row for row in cohort.connection.execute(query)}
+
+
+def _check_attempts(cohort: Cohort) -> dict[int, int]:
+    query = (
+        select(events.c.session_id, func.count())
+        .join(sessions)
+        .where(cohort.is_member, events.c.kind == "screen")
+        .where(events.c.detail["screen"].as_string() == "checks")
+        .group_by(events.c.session_id)
+    )
+    return {key: n for key, n in cohort.connection.execute(query)}  # noqa: C416
