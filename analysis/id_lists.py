@@ -37,7 +37,7 @@ def read_ids(path: str | Path, *, encoding: str = "utf-8", sheet: str | None = N
             f"{found.place} has several columns, and none is called `Participant id` or "
             "`recruiter_id`. Rename the one with the recruiter's IDs, or list one ID a line."
         )
-    if named is None and found.header and found.rows_above:
+    if len(found.header) == 1 and found.rows_above:
         raise AnalysisError(
             f"{found.place}, row {found.rows_above + 1}: the heading `{found.header[0]}` is not "
             "on the first row. Remove it, or the rows above it."

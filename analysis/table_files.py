@@ -182,7 +182,8 @@ def _workbook(
     found = {}
     with CalamineWorkbook.from_path(path) as workbook:
         for name in chosen or sheets:
-            grid = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            grid = cells.to_python(skip_empty_area=False)
             top = [list(map(str, row)) for row in grid[:HEADER_WITHIN_ROWS]]
             if grid:
                 found[name] = (*_header_row(top, is_known), grid)

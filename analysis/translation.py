@@ -20,6 +20,14 @@ _COMMA_NUMBER = r"[+\-−]?[0-9]*,[0-9]+(?:[eE][+-]?[0-9]+)?"
 _MAYBE_THOUSANDS = r"[+\-−]?[1-9][0-9]{0,2},[0-9]{3}"
 _PLAIN_WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 _PLAIN_NUMBER = _PLAIN_WHOLE + r"(?:\.[0-9]+(?:e-?[0-9]+)?|e-[0-9]+)?"
+_MIXED_MARKS = (
+    "{} is marked unlike other numbers in the file. Use either decimal points or decimal commas, "
+    "and no thousands separators."
+)
+_UNSETTLED_MARK = (
+    "the comma in {} may mark decimals or thousands. For decimals add --decimal , and otherwise "
+    "save the file without thousands separators."
+)
 
 
 def with_our_labels(table: pd.DataFrame, labels: Mapping[str, str | Sequence[str]]) -> pd.DataFrame:
@@ -65,20 +73,21 @@ def with_decimal_points(table: pd.DataFrame, file: np.ndarray, mark: str | None)
     commas = {name: table[name].str.fullmatch(_COMMA_NUMBER).to_numpy() for name in numeric}
     points = {name: table[name].str.contains(".", regex=False).to_numpy() for name in numeric}
     if mark is None:
-        with_points = in_files_with(np.any(list(points.values()), axis=0))
+        any_comma, any_point = (np.any(list(marks.values()), axis=0) for marks in (commas, points))
+        mixed = in_files_with(any_comma) & in_files_with(any_point)
+        n_commas, n_points = (
+            sum(rows[mixed].sum() for rows in m.values()) for m in (commas, points)
+        )
+        rarer = commas if n_commas <= n_points else points
         telling = [commas[n] & ~table[n].str.fullmatch(_MAYBE_THOUSANDS) for n in numeric]
         settled = in_files_with(np.any(telling, axis=0))
         for name in numeric:
-            problem = "{} has a comma, and other numbers in the file have a point. Use one "
-            problem += "decimal mark throughout, and no thousands separators."
-            refuse(commas[name] & with_points, table[name], problem)
-            problem = "the comma in {} may mark decimals or thousands. For decimals add "
-            problem += "--decimal , and otherwise save the file without thousands separators."
-            refuse(commas[name] & ~settled, table[name], problem)
+            refuse(rarer[name] & mixed, table[name], _MIXED_MARKS)
+        for name in numeric:
+            refuse(commas[name] & ~settled, table[name], _UNSETTLED_MARK)
     else:
         for name in numeric:
-            problem = "{} has a point, but the decimal mark is a comma. Correct it."
-            refuse(points[name], table[name], problem)
+            refuse(points[name], table[name], "{} has a point, but the decimal mark is a comma.")
     # Further columns follow the file, if they hold nothing but numbers.
     for name in table:
         if not is_standard(name) and name not in TEXT_COLUMNS:

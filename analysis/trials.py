@@ -18,6 +18,11 @@ CATEGORIES = {"a": "A", "b": "B"}
 CHOICES = CATEGORIES | dict.fromkeys(("not-a", "not a", "not_a"), "not-A")
 ONE_CONDITION = "all"
 
+_NO_VALUE = (
+    "every trial needs a value here. Fill it in, or leave out rows that are not trials with "
+    "--keep COLUMN=VALUE."
+)
+
 
 @dataclass(frozen=True)
 class LeftOut:
@@ -114,12 +119,7 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     condition = cells.names(column("condition"))
     typed["condition"] = condition if condition.notna().any() else condition.fillna(ONE_CONDITION)
     for values in typed.values():
-        refuse(
-            values.isna(),
-            values,
-            "every trial needs a value here. Fill it in, or leave out rows that are not trials "
-            "with --keep COLUMN=VALUE.",
-        )
+        refuse(values.isna(), values, _NO_VALUE)
     typed |= {
         "category": category("category", CATEGORIES, "A or B"),
         "choice": category("choice", CHOICES, "A, B or not-A"),
@@ -146,6 +146,9 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     cure = "{} is not study, learn or test. Correct it, or say which it is with --label test=YOURS."
     trials = table.assign(**typed, phase=cells.labels(column("phase"), PHASES, cure))
     if trials["phase"].hasnans:
+        if trials["phase"].notna().any():
+            blank = trials["phase"].isna() & trials["category"].isna() & ~_answered(trials)
+            refuse(blank, trials["phase"], _NO_VALUE)
         kind = np.where(trials["category"].isna(), 2, _answered(trials))
         inferred = pd.array(list(PHASES), dtype="str").take(kind)
         trials["phase"] = trials["phase"].fillna(pd.Series(inferred))
