@@ -14,7 +14,7 @@ from experiment_server import limits
 from experiment_server.errors import Refusal
 from experiment_server.storage.database import open_database
 from experiment_server.versions import Catalogue
-from experiment_server.web import participant
+from experiment_server.web import admin, participant
 from experiment_server.web.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ def create_app(settings: Settings) -> Flask:
     catalogue = Catalogue(database, settings.studies_folder)
     app.extensions["catalogue"] = catalogue
     app.register_blueprint(participant.blueprint(catalogue))
+    admin.register(app, catalogue, settings)
 
     @app.get("/health")
     def health() -> dict[str, str]:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from experiment_server.cli.commands.password import provide_password
 from experiment_server.cli.options import database_option, public_url_option, studies_option
 from experiment_server.errors import UserError
 
@@ -33,6 +34,7 @@ def command(
     settings = Settings(database, studies_folder.resolve(), public_url)
     server.require_free_port(host, port)
     opened = open_database(database, create=True)
+    password = provide_password(opened)
     shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     base = (public_url or f"http://{shown_host}:{port}").rstrip("/")
 
@@ -44,6 +46,7 @@ def command(
         except UserError as error:
             click.echo(f"  {name} takes no new participants until it is mended:\n{error}", err=True)
     click.echo(f"Dashboard: {base}/admin")
+    click.echo(password)
     click.echo(f"Database: {opened.url.database if opened.is_sqlite else opened.url}")
     opened.close()
     server.serve(partial(server.load_app, settings), host, port, workers)

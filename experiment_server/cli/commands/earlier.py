@@ -1,0 +1,33 @@
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from experiment_server.cli.options import database_option, studies_option
+
+
+@click.command("earlier")
+@click.argument("study")
+@click.argument("file", type=click.Path(exists=True, path_type=Path))
+@database_option
+@studies_option
+def command(study: str, file: Path, database: str | None, studies_folder: Path) -> None:
+    """Import earlier participants, whom a study then turns away.
+
+    FILE has one ID a line, or is Prolific's demographic export, or an export made --with-ids.
+    """
+    from analysis.id_lists import read_ids
+    from experiment_server.oversight.earlier import import_ids
+    from experiment_server.storage.database import open_database
+    from experiment_server.study_files import find_study_file
+
+    find_study_file(study, studies_folder)
+    ids = read_ids(file)
+    with closing(open_database(database, create=True)) as opened:
+        imported = import_ids(opened, study, ids)
+    click.echo(f"IDs read: {imported.read}. New on the list of {study}: {imported.new}.")
+    if imported.already_started:
+        click.echo(
+            f"{imported.already_started} of them had already started this study. To exclude those "
+            f"who have finished, run `categorylab exclusions {study} --apply`."
+        )

@@ -1,0 +1,1 @@
+"""What a researcher sees of a running study, and does to it. Free of Flask."""

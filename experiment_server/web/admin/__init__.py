@@ -1,0 +1,17 @@
+"""The researcher's dashboard at /admin. Its guard covers every route of the one blueprint."""
+
+from flask import Flask
+
+from experiment_server.versions import Catalogue
+from experiment_server.web.admin import files, formats, guard, paying, people, recruiting, studies
+from experiment_server.web.admin.common import Dashboard, routes
+from experiment_server.web.settings import Settings
+
+__all__ = ["files", "guard", "paying", "people", "recruiting", "register", "studies"]
+
+
+def register(app: Flask, catalogue: Catalogue, settings: Settings) -> None:
+    app.extensions["dashboard"] = Dashboard(catalogue, settings)
+    app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.filters.update(formats.FILTERS)
+    app.register_blueprint(routes)

@@ -1,0 +1,58 @@
+"""Template filters: stored values as a researcher reads them."""
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from markupsafe import Markup
+
+from experiment_server.oversight.payments import amount
+from experiment_server.storage.tables import participant_name
+
+_RECRUITERS = {
+    "prolific": "Prolific",
+    "sona": "SONA",
+    "connect": "Connect",
+    "plain": "Plain link",
+}
+
+
+def moment(seconds: float) -> Markup:
+    """In UTC, which the page's script turns into the reader's own time."""
+    at = datetime.fromtimestamp(seconds, UTC)
+    return Markup('<time datetime="{}">{}</time>').format(
+        at.isoformat(timespec="seconds"), f"{at:%Y-%m-%d %H:%M} UTC"
+    )
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(max(0, round(seconds)), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def value(stored: Any) -> str:
+    if isinstance(stored, bool):
+        return "yes" if stored else "no"
+    if isinstance(stored, float):
+        return f"{stored:.10g}"
+    if isinstance(stored, Mapping):
+        known = ((key, one) for key, one in stored.items() if one is not None and one != {})
+        return ", ".join(f"{key}: {value(one)}" for key, one in known)
+    if isinstance(stored, list):
+        return " ".join(map(value, stored))
+    return "" if stored is None else str(stored)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "amount": amount,
+    "duration": duration,
+    "from_json": json.loads,
+    "moment": moment,
+    "participant": participant_name,
+    "recruiter": _RECRUITERS.get,
+    "value": value,
+    "words": lambda name: name.replace("_", " ").replace("-", " ").capitalize(),
+}

@@ -1,0 +1,95 @@
+"""Logging in, and the checks that every request to the dashboard passes first."""
+
+import hmac
+import re
+import secrets
+
+from flask import abort, g, jsonify, redirect, request, url_for
+from werkzeug import Response
+from werkzeug.exceptions import HTTPException
+
+from experiment_server import limits
+from experiment_server.errors import Refusal, UserError
+from experiment_server.oversight import access
+from experiment_server.web.admin.common import database, routes, set_cookie, show
+
+COOKIE = "categorylab_login"
+_LARGE_REQUESTS = {"admin.import_earlier": limits.ID_LIST_BYTES}
+
+
+@routes.before_request
+def require_login() -> Response | None:
+    if request.endpoint == "admin.static":
+        return None
+    # Before a login the cookie is a random value that only ties the form to the browser.
+    g.token = request.cookies.get(COOKIE) or secrets.token_hex(32)
+    g.csrf = hmac.new(g.token.encode(), b"csrf", "sha256").hexdigest()
+    g.logged_in = access.is_logged_in(database(), g.token)
+    reads = request.method in ("GET", "HEAD")
+    if not g.logged_in and request.endpoint != "admin.login":
+        if reads:
+            wanted = request.script_root + request.full_path.removesuffix("?")
+            return redirect(url_for(".login", next=wanted), 303)
+        abort(403, "You are not logged in, so nothing was changed. Log in and try again.")
+    if reads:
+        return None
+    request.max_content_length = _LARGE_REQUESTS.get(str(request.endpoint))
+    request.max_form_memory_size = request.max_content_length
+    if not hmac.compare_digest(request.form.get("csrf", "").encode(), g.csrf.encode()):
+        abort(403, "This form is out of date, so nothing was changed. Reload it and try again.")
+    return None
+
+
+@routes.after_request
+def keep_out_of_caches(response: Response) -> Response:
+    if request.endpoint != "admin.static":
+        response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+@routes.route("/login", methods=["GET", "POST"])
+def login() -> Response:
+    if request.method != "POST":
+        response = redirect(_destination(), 303) if g.logged_in else show("login")
+        set_cookie(response, COOKIE, g.token, access.BROWSER_KNOWN_S)
+        return response
+    try:
+        token = access.log_in(database(), request.form.get("password", ""), g.token)
+    except Refusal as refusal:
+        return show("login", refusal.status, refusal=str(refusal))
+    response = redirect(_destination(), 303)
+    set_cookie(response, COOKIE, token, access.BROWSER_KNOWN_S)
+    return response
+
+
+@routes.post("/logout")
+def logout() -> Response:
+    access.log_out(database(), g.token)
+    return redirect(url_for(".login"), 303)
+
+
+def _destination() -> str:
+    """The page that was asked for before the login, if it is one of the dashboard's."""
+    home, wanted = url_for(".overview"), request.args.get("next", "")
+    own_page = re.escape(home) + r"(/[\w-]+)*(\?[\w=&%+.-]*)?"
+    return wanted if re.fullmatch(own_page, wanted, re.ASCII) else home
+
+
+@routes.errorhandler(UserError)
+def user_error(error: UserError) -> Response:
+    return _problem(400, str(error))
+
+
+@routes.errorhandler(HTTPException)
+def http_error(error: HTTPException) -> Response:
+    if error.code == 413:
+        return _problem(413, f"This form may hold at most {request.max_content_length:,} bytes.")
+    return _problem(error.code or 500, str(error.description))
+
+
+def _problem(status: int, message: str) -> Response:
+    if request.accept_mimetypes.best != "application/json":
+        return show("problem", status, message=message)
+    response = jsonify(message=message)
+    response.status_code = status
+    return response
