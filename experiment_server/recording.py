@@ -11,22 +11,23 @@ from experiment_server.storage.tables import events, sessions, trials
 from experiment_server.tasks.base import Task, Trial
 from experiment_server.trial_log import compact_json, read_trials, trial_columns
 
-# The step in the WHERE clause decides races: of two rival answers, one changes no row.
+# The WHERE clause decides races: of two rival answers to a step, one changes no row.
 _MOVE_ON = update(sessions).where(
-    sessions.c.id == bindparam("session"), sessions.c.step == bindparam("from_step")
+    sessions.c.token_hash == bindparam("holder"), sessions.c.step == bindparam("from_step")
 )
 _ADD_TRIALS = insert(trials)
 _ADD_EVENTS = insert(events)
 
 
 class Recording:
-    """The steps taken since a session's row was read."""
+    """A session's position, with the steps that are not yet stored."""
 
     def __init__(self, session: Row, task: Task) -> None:
         self.session = session
         self.task = task
         self.position = flow.position(task, session.state)
         self.step: int = session.step
+        self._stored_step = self.step
         self._changes: dict[str, Any] = {
             "n_trials": session.n_trials,
             "last_feedback_ms": session.last_feedback_ms,
@@ -73,8 +74,8 @@ class Recording:
         """False, with nothing written, if the session has moved on since it was read."""
         session = self.session
         moved = {
-            "session": session.id,
-            "from_step": session.step,
+            "holder": session.token_hash,
+            "from_step": self._stored_step,
             "step": self.step,
             "screen": self.position.screen.name,
             "state": self.position.state,
@@ -91,6 +92,10 @@ class Recording:
             judged = update(sessions).where(sessions.c.id == session.id)
             connection.execute(judged, exclusions.verdict_columns(verdicts))
         return True
+
+    def committed(self) -> None:
+        """Go on from here, now that `store`'s transaction is on disk."""
+        self._stored_step, self._trials, self._events = self.step, [], []
 
     def _add(self, trial: Trial, response: Response | None, now: float) -> None:
         changes = self._changes

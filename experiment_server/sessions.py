@@ -18,6 +18,7 @@ from experiment_server.trial_log import trial_from_row
 from experiment_server.versions import Catalogue, task_for
 
 BY_TOKEN = select(sessions).where(sessions.c.token_hash == bindparam("token_hash"))
+_MOST_RECENT = 5_000
 
 
 class Sessions:
@@ -25,19 +26,27 @@ class Sessions:
         self.catalogue = catalogue
         self.database = catalogue.database
         self.clock = clock
+        # Spares the next trial a read. Never trusted: storing from a stale one changes no row.
+        self._recent: dict[tuple[str, str, int], Recording] = {}
 
     def respond(self, name: str, response: Response) -> Reply:
         """Store an answer, and only then say what comes next."""
-        session = self._find(name, response)
-        if response.step == session.step and session.status != "withdrawn":
-            recording = Recording(session, self._task(session))
-            trial = recording.take(response, self.clock())
-            with self.database.write() as connection:
-                stored = recording.store(connection)
-            if stored:
-                return self._reply(recording, trial)
+        recording = self._recent.pop((name, response.token, response.step), None)
+        if recording is None:
             session = self._find(name, response)
-        return self._repeat(session, response)
+            if response.step != session.step or session.status == "withdrawn":
+                return self._repeat(session, response)
+            recording = Recording(session, self._task(session))
+        trial = recording.take(response, self.clock())
+        if not self.database.write_together(recording.store):
+            return self._repeat(self._find(name, response), response)
+        recording.committed()
+        reply = self._reply(recording, trial)
+        if recording.position.state["stage"] == "task":
+            if len(self._recent) >= _MOST_RECENT:
+                self._recent.clear()
+            self._recent[name, response.token, recording.step] = recording
+        return reply
 
     def play(self, name: str, who: Message, player: Callable[[Reply], Response | None]) -> Reply:
         """Answer for as long as `player` does, by the same rules but in one transaction."""

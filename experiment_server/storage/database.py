@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,8 @@ class Database:
             pool_size=16,
             hide_parameters=True,  # keeps tokens and recruiter IDs out of error logs
         )
+        self._waiting: deque[tuple[Callable[[Connection], bool], list[bool]]] = deque()
+        self._one_batch = threading.Lock()
         # SQLite makes rival writers poll; a lock queues this process's writers fairly.
         self._one_writer: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:
@@ -50,6 +53,30 @@ class Database:
         begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN"
         with self._one_writer, self._transaction(begin) as connection:
             yield connection
+
+    def write_together(self, work: Callable[[Connection], bool]) -> bool:
+        """Like `write`, but threads that wait at the same time share one commit.
+
+        `work` may run twice, so it must notice if its first run was committed after all.
+        """
+        results: list[bool] = []
+        self._waiting.append((work, results))
+        with self._one_batch:
+            if not results:
+                self._write_waiting()
+        if not results:
+            with self.write() as connection:
+                return work(connection)
+        return results[0]
+
+    def _write_waiting(self) -> None:
+        batch = [self._waiting.popleft() for _ in range(len(self._waiting))]
+        # After a failure each thread tries alone and meets its own error, not another's.
+        with suppress(Exception):
+            with self.write() as connection:
+                outcomes = [work(connection) for work, _ in batch]
+            for (_, results), outcome in zip(batch, outcomes, strict=True):
+                results.append(outcome)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

@@ -57,6 +57,8 @@ class Screen:
     context: Mapping[str, Any] = field(default_factory=dict)
     fields: Mapping[str, Collection[str]] = field(default_factory=dict)
     cue: Mapping[str, Any] = field(default_factory=dict)
+    # A participant sees this very screen often, so its HTML is kept. Needs hashable context.
+    recurs: bool = False
 
 
 @dataclass(slots=True)

@@ -1,10 +1,10 @@
 """The participant's page and the JSON routes behind it. No cookies are involved."""
 
-import json
 from typing import TypeVar
 
 from flask import Blueprint, Response, request, url_for
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from experiment_server import limits, messages
 from experiment_server.admission import Admission
@@ -83,5 +83,5 @@ def _receive(kind: type[Kind], rate: RateLimit) -> Kind:
 
 
 def _send(reply: messages.Reply, *, with_frame: bool = True) -> Response:
-    body = json.dumps(reply_body(reply, with_frame=with_frame))
+    body = to_json(reply_body(reply, with_frame=with_frame))
     return Response(body, content_type="application/json")

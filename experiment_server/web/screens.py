@@ -63,7 +63,14 @@ def render(study: Study, template: str, task: Task | None = None, **context: Any
 
 
 def _html(reply: Reply, screen: Screen) -> str:
+    if screen.recurs and reply.task:
+        return _recurring_html(reply.task, screen.template, **screen.context)
     return render(reply.study, screen.template, reply.task, **screen.context)
+
+
+@lru_cache(maxsize=16_384)
+def _recurring_html(task: Task, template: str, /, **context: Any) -> str:
+    return render(task.study, template, task, **context)
 
 
 def reply_body(reply: Reply, *, with_frame: bool) -> dict[str, Any]:

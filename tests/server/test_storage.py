@@ -1,6 +1,7 @@
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -74,6 +75,7 @@ def test_an_unusable_database_is_explained_and_not_made(url, cause, tmp_path):
 def test_serving_a_participant_loads_no_analysis_library():
     script = """
 import sys
+import time
 from experiment_server.web.app import create_app, Settings
 client = create_app(Settings()).test_client()
 assert client.get("/s/lines-sampling").status_code == 200
@@ -81,3 +83,23 @@ assert client.post("/s/lines-sampling/start", json={"token": "a" * 32}).status_c
 print(*{"numpy", "pandas", "pingouin", "matplotlib"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script]).strip() == b""
+
+
+def test_one_failure_in_a_shared_commit_harms_no_other_write(database):
+    def write(number):
+        def work(connection):
+            connection.execute(insert(tables.studies), {"name": f"{number:02}", "state": "open"})
+            time.sleep(0.002)  # lets others queue up behind this one
+            return 1 / (number % 7) > 0
+
+        try:
+            return database.write_together(work)
+        except ZeroDivisionError:
+            return False
+
+    with ThreadPoolExecutor(6) as pool:
+        acknowledged = list(pool.map(write, range(60)))
+    assert acknowledged == [number % 7 > 0 for number in range(60)]
+    assert [int(row.name) for row in rows(database, tables.studies)] == [
+        n for n in range(60) if n % 7
+    ]

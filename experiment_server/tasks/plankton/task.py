@@ -98,7 +98,7 @@ class PlanktonTask(Task):
 
     def start(self, now: float) -> State:
         record = Record.empty(len(self.study.design.environment))
-        return {"done": 0, "interlude": "familiarisation", "began": now, "record": list(record)}
+        return self._after(0, record) | {"interlude": "familiarisation", "began": now}
 
     def screen(self, state: State) -> Screen:
         interlude = state["interlude"]
@@ -108,14 +108,20 @@ class PlanktonTask(Task):
             return Screen("faq", "page.html", {"passages": [self.study.text["faq"]]})
         if interlude == "progress":
             return self._progress(Record(*state["record"]))
-        index, _ = self.draw(state["done"] + 1)
+        return self._trial_screens[state["next"][0]]
+
+    @cached_property
+    def _trial_screens(self) -> list[Screen]:
+        return [self._trial_screen(index) for index in range(len(self._looks))]
+
+    def _trial_screen(self, index: int) -> Screen:
         cue = {
             "stimulus": self._stimulus(index),
             "choices": {meaning: button for button, meaning in self._choices.items()},
             "feedback": True,
         }
         context = {"picture": self._picture(self._looks[index])}
-        return Screen("learn", "trial.html", context, {"response": BUTTONS}, cue)
+        return Screen("learn", "trial.html", context, {"response": BUTTONS}, cue, recurs=True)
 
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:
         if state["interlude"]:
@@ -123,7 +129,7 @@ class PlanktonTask(Task):
             began = state["began"] if state["done"] else now
             return Outcome(state | {"interlude": None, "began": began})
         design, number = self.study.design, state["done"] + 1
-        index, category = self.draw(number)
+        index, category = state["next"]
         choice, most_likely = (
             self._choices[answer["response"]],
             design.environment[index].most_likely,
@@ -138,7 +144,7 @@ class PlanktonTask(Task):
         }
         record = Record(*state["record"]).after(index, choice == most_likely, design.criterion)
         return Outcome(
-            state | {"done": number, "interlude": self._interlude(number), "record": list(record)},
+            state | self._after(number, record),
             [Trial("learn", self._stimulus(index), category, choice, details=details)],
             self.ending(number, record, now - state["began"]),
         )
@@ -149,7 +155,7 @@ class PlanktonTask(Task):
             "correct": trial.details["correct"],
             "label": self._labels[str(trial.category)],
         }
-        return Screen("feedback", "feedback.html", context)
+        return Screen("feedback", "feedback.html", context, recurs=True)
 
     def judge(self, trials: Sequence[Trial], ended_by: str) -> list[Verdict]:
         missed = ended_by != "criterion" and self.study.exclusions.criterion_missed
@@ -163,6 +169,14 @@ class PlanktonTask(Task):
         if record.meets(design.criterion):
             return "criterion"
         return "trial-limit" if number >= design.max_trials else None
+
+    def _after(self, done: int, record: Record) -> State:
+        return {
+            "done": done,
+            "record": list(record),
+            "interlude": self._interlude(done),
+            "next": list(self.draw(done + 1)),
+        }
 
     def _interlude(self, number: int) -> str | None:
         design = self.study.design
