@@ -11,7 +11,7 @@ from analysis.contrasts.lines import line_findings
 from analysis.contrasts.plankton import criterion_findings, plankton_findings, scored
 from analysis.contrasts.result import Contrast, Findings, NothingToAnalyse
 from analysis.errors import AnalysisError
-from analysis.trials import feature_columns, keep_included, prepare_trials
+from analysis.trials import feature_columns, is_standard, keep_included, prepare_trials
 
 
 def contrast(
@@ -34,7 +34,7 @@ def contrast(
     simulated = is_simulated(trials)
     if not trials["included"].any():
         raise NothingToAnalyse("Every participant is excluded, so there is nobody to analyse.")
-    trials, left_out = keep_included(trials)
+    trials, left_out = keep_included(_analysed_columns(trials))
     kind = _kind(trials)
 
     limits = None
@@ -74,6 +74,12 @@ def is_simulated(table: pd.DataFrame) -> bool:
     if "simulated" not in table:
         return False
     return any(str(flag).lower() in ("true", "1", "1.0") for flag in table["simulated"].unique())
+
+
+def _analysed_columns(trials: pd.DataFrame) -> pd.DataFrame:
+    """An export has dozens more, and every subset of its rows would copy them."""
+    extra = ("exclusion_reason", "most_likely", "criterion_window")
+    return trials[[name for name in trials if is_standard(name) or name in extra]]
 
 
 def _kind(trials: pd.DataFrame) -> Literal["lines", "plankton"]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -30,7 +29,8 @@ def gradients(means: pd.DataFrame, critical_range: tuple[float, float]) -> Figur
             inside = rows[rows["x1"].between(*critical_range)]
             handles.append(whole.errorbar(rows["x1"], rows["mean"], rows["se"], **series(i)))
             critical.errorbar(inside["x1"], inside["mean"], inside["se"], **series(i))
-            labels.append(f"{_shortened(condition)} (n = {rows['n'].max()})")
+            sizes = "–".join(map(str, sorted({rows["n"].min(), rows["n"].max()})))
+            labels.append(f"{_shortened(condition)} (n = {sizes})")
         whole.set_xlim(whole.get_xlim())
         whole.axvspan(*critical_range, color="#eeeeee", zorder=0, linewidth=0)
         whole.legend(handles, labels)
@@ -68,23 +68,22 @@ def individual_gradients(by_kind: dict[str, Gradients], boundaries: pd.DataFrame
     """A row of cells for each participant, by boundary: hundreds of lines would blur."""
     groups = [(kind, data.of(name)) for kind, data in by_kind.items() for name in data.conditions]
     figure, cells = _cells(len(groups))
-    shades = colormaps["Greys"].with_extremes(bad=COLOURS[5])
     for axes, (kind, data) in zip(cells, groups, strict=True):
         boundary = np.full(len(data.means), np.nan)
         if boundaries is not None:
             own = boundaries[boundaries["response_type"] == kind].set_index("participant")
             boundary = own["boundary"].reindex(data.participants).to_numpy()
         order, rows = np.argsort(boundary, kind="stable"), np.arange(len(boundary) + 1) + 0.5
-        mesh = axes.pcolormesh(
-            _edges(data.values), rows, data.means[order], cmap=shades, vmin=0, vmax=1
-        )
+        mesh = axes.pcolormesh(_edges(data.values), rows, data.means[order], vmin=0, vmax=1)
         mesh.set_rasterized(True)
+        if np.isnan(data.means).any():
+            axes.patch.set(hatch="xxxxx", edgecolor=COLOURS[2])
         axes.plot(np.repeat(boundary[order], 2), np.repeat(rows, 2)[1:-1], color=COLOURS[0])
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
         axes.set(title=_title(_group(kind, data.conditions[0], len(by_kind)), len(cells)))
     figure.supxlabel(VALUE_AXIS)
     figure.supylabel("Participant, by boundary")
-    figure.colorbar(mesh, ax=cells, label="Mean response (probability of A)", aspect=30)
+    figure.colorbar(mesh, ax=cells, label="Probability of A", aspect=30)
     return figure
 
 

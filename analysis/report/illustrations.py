@@ -45,8 +45,8 @@ def line_illustrations(
     yield Illustration(
         "individual_gradients",
         "Individual gradients",
-        "Each row is one participant, and the line joins their category boundaries. A blue cell "
-        "has no response.",
+        "Each row is one participant, and the line joins their category boundaries. A hatched "
+        "cell has no response.",
         lines.individual_gradients(by_kind, tables.get("boundaries")),
     )
     if "model_curves" in tables:

@@ -41,23 +41,16 @@ def line_paragraphs(result: Contrast) -> Iterator[Markup]:
             percent(factors["error"].max() + 0.00005),  # rounded up
         )
     for kind, responses in RESPONSES.items():
-        sentences = []
-        for comparison, factors in _of(tables, "bayes_factors", kind).groupby(
-            "comparison", sort=False
-        ):
-            sentences.append(_evidence(responses, comparison, factors))
+        comparisons = _of(tables, "bayes_factors", kind).groupby("comparison", sort=False)
+        for comparison, factors in comparisons:
+            sentences = [_evidence(responses, comparison, factors)]
             sentences += map(_anova, _condition_effects(tables, kind, comparison))
             sentences += map(_difference, _signed(tables, "differences", kind, comparison))
             sentences += map(_welch, _signed(tables, "welch", kind, comparison))
-        if len(summary := _of(tables, "boundary_summary", kind)):
-            medians = [f"{number(r.median, 3)} in {r.condition}" for r in summary.itertuples()]
-            sentences.append(
-                Markup("The median category boundary in {} was {}.").format(
-                    responses, listed(medians)
-                )
-            )
-        if sentences:
             yield Markup(" ").join(sentences)
+    if "boundary_summary" in tables:
+        kinds = tables["boundary_summary"].groupby("response_type")
+        yield Markup(" ").join(_boundaries(RESPONSES[kind], summary) for kind, summary in kinds)
 
 
 def t_statistic(row: Any) -> Markup:
@@ -129,3 +122,8 @@ def _welch(row: Any) -> Markup:
         t_statistic(row),
         effect_size(row),
     )
+
+
+def _boundaries(responses: str, summary: pd.DataFrame) -> Markup:
+    medians = [f"{number(row.median, 3)} in {row.condition}" for row in summary.itertuples()]
+    return Markup("The median category boundary in {} was {}.").format(responses, listed(medians))

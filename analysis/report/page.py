@@ -80,7 +80,7 @@ def write_report(
         findings.notes.append(str(reason))
     if result and result.kind == "lines":
         models = models or default_models(result.trials)
-        with findings.attempt("model fits"):
+        with findings.attempt("fitted models"):
             line_model_findings(result.trials, models, findings)
     tables = (result.tables if result else {}) | findings.tables()
     if "seed" in people.everyone:

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pandas as pd
 
+from analysis.contrasts.study import is_simulated
 from analysis.report.numbers import listed, number, percent, short
 from analysis.trials import counted
 
@@ -51,7 +52,7 @@ class Participants:
             (f"Gender: {gender}", f"{n} ({percent(n / len(self.analysed), 0)})")
             for gender, n in genders.items()
         ]
-        if len(seconds := self._numbers("duration_s")):
+        if len(seconds := self._numbers("duration_s")) and not is_simulated(self.analysed):
             rows.append(("Minutes taken, median", number(seconds.median() / 60, 1)))
         return pd.DataFrame(rows, columns=["measure", "value"])
 

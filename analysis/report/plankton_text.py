@@ -52,7 +52,9 @@ def plankton_paragraphs(result: Contrast) -> Iterator[Markup]:
 
 
 def _criterion(row: Any, named: bool) -> Markup:
-    who = f"{'In ' + row.group + ', of' if named else 'Of'} {counted(row.n, 'participant')}"
+    who = (
+        f"{'In ' + row.group + ', of' if named else 'Of'} {counted(row.n, 'included participant')}"
+    )
     if row.n_reached == 1:
         return Markup("{}, 1 reached the learning criterion, in {} trials.").format(
             who, short(row.min)

@@ -79,6 +79,20 @@ def test_a_simulated_line_report_is_marked_safe_and_repeatable():
     assert curves[0.3] > 0.9 > 0.1 > curves[0.8]
 
 
+@pytest.mark.parametrize(
+    ("study", "comparisons"),
+    [("lines-categorization", 2), ("lines-generalization", 2), ("lines-sampling", 4)],
+)
+def test_each_simulated_line_study_has_a_report(study, comparisons):
+    CliRunner().invoke(main, ["simulate", study, "-n", "12", "--seed", "1", "--model", "gcm"])
+    text = words_of(report(study, "--simulated"))
+    assert "All participants were simulated. Of 12 participants who started" in text
+    assert len(pd.read_csv("page_files/bayes_factors.csv")) == 2 * comparisons
+    assert len(pd.read_csv("page_files/seeds.csv")) == 12
+    best = pd.read_csv("page_files/model_comparison.csv").groupby("model")["n_best"].sum()
+    assert best.idxmax() == "gcm"
+
+
 def test_the_flow_adds_up_and_demographics_are_of_the_analysed():
     trials = line_study({"four": 0.55}, n=4, examples=False)
     trials["included"] = trials["participant"] != "four-3"
