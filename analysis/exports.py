@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis import cells
 from analysis.cells import BadCell
+from analysis.errors import AnalysisError
 from analysis.table_files import WORKBOOKS, column_key, read_cells, sheet_names, table_files
 from analysis.translation import as_written
 
@@ -25,7 +26,7 @@ def _has_sheet(file: Path, name: str) -> bool:
     return file.suffix.lower() in WORKBOOKS and name in sheet_names(file)
 
 
-def read_participants(trials_file: Path, encoding: str) -> pd.DataFrame | None:
+def read_participants(trials_file: Path, encoding: str, notes: list[str]) -> pd.DataFrame | None:
     """The participants table that an export puts beside its trials, or None."""
     if _has_sheet(trials_file, "participants"):
         file = trials_file
@@ -35,11 +36,13 @@ def read_participants(trials_file: Path, encoding: str) -> pd.DataFrame | None:
         return None
     if not file.is_file():
         return None
-    found = read_cells(
-        file, MARKS.__contains__, encoding=encoding, usual_sheet="participants", needs_header=False
-    )
-    keys = list(map(column_key, found.header))
-    if not MARKS.issubset(keys):
+    try:
+        found = read_cells(file, MARKS.__contains__, encoding=encoding, usual_sheet="participants")
+    except AnalysisError:
+        found = None
+    keys = list(map(column_key, found.header)) if found else []
+    if not found or not MARKS.issubset(keys):
+        notes.append(f"{file} is not used, as it does not read as an export's participants table.")
         return None
     table = pd.DataFrame(
         {
@@ -51,5 +54,7 @@ def read_participants(trials_file: Path, encoding: str) -> pd.DataFrame | None:
         included = cells.flags(table["included"], default=False)
     except BadCell as fault:
         raise fault.located(lambda row: f"{found.place}, row {found.rows[row]}") from None
+    if "duration_s" in table:  # A spreadsheet may have saved it again with decimal commas.
+        table["duration_s"] = table["duration_s"].str.replace(",", ".")
     further = {key: as_written(table[key]) for key in table if key not in MARKS}
     return table.assign(included=included, **further)

@@ -75,7 +75,7 @@ def read_file(path: str | Path, **options: Any) -> TrialFile:
     trials = _trials(rows, how, notes)
     notes += _doubts(trials, rows.table)
 
-    participants = None if path.is_dir() else read_participants(path, how.encoding)
+    participants = None if path.is_dir() else read_participants(path, how.encoding, notes)
     if participants is not None:
         participants = chosen_participants(participants, keep, everyone, trials["participant"])
         if disagreement := _disagreement(trials, participants):
@@ -190,7 +190,8 @@ def _trials(rows: _Rows, how: ReadOptions, notes: list[str]) -> pd.DataFrame:
         table = translation.with_our_labels(table, how.labels)
         table = translation.with_decimal_points(table, rows.file, how.decimal)
         table = translation.in_our_units(table, {column_key(k): v for k, v in how.divide.items()})
-        if "condition" in table:
+        # In our own export, which has a `design`, no condition was typed by hand.
+        if "condition" in table and "design" not in table:
             table = table.assign(condition=translation.one_spelling(table["condition"], notes))
         trials = canonical(table)
         if "trial" not in table:

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -22,6 +23,7 @@ PARQUET = (".parquet", ".pq")
 SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *PARQUET)
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
+LONGEST_ROW_BYTES = 16 * 1024 * 1024
 
 IsKnown = Callable[[str], bool]
 
@@ -45,6 +47,7 @@ def _no_header(place: str, first_row: Iterable[str]) -> AnalysisError:
     )
 
 
+@lru_cache(maxsize=4096)
 def column_key(name: str) -> str:
     """`RT ms` and ` rt_ms` are one name."""
     return re.sub(r"[ \-]", "_", folded(name))
@@ -93,7 +96,8 @@ def _separated(path: Path, is_known: IsKnown, encoding: str, needs_header: bool)
         known, at = _header_row(rows, is_known)
         return known, len(rows[at]), at, rows[at]
 
-    splits = {separator: split_by(separator) for separator in SEPARATORS}
+    present = [separator for separator in SEPARATORS if any(separator in line for line in lines)]
+    splits = {separator: split_by(separator) for separator in present or ","}
     separator = max(splits, key=lambda separator: splits[separator][:2])
     known, width, at, first = splits[separator]
     if needs_header and not known:
@@ -134,11 +138,13 @@ def _parsed(
         return "skip"
 
     names = list(map(str, range(width)))
+    # The added empty row comes out as one unless an open quote has swallowed it.
+    content = body.encode() + b"\n\n"
+    block = min(len(content), LONGEST_ROW_BYTES)
     try:
         table = pyarrow.csv.read_csv(
-            # The added empty row comes out as one unless an open quote has swallowed it.
-            pa.BufferReader(body.encode() + b"\n\n"),
-            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=1 << 24),
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values=True,
