@@ -1,0 +1,44 @@
+"""`categorylab theory`."""
+
+from pathlib import Path
+
+import click
+
+from experiment_server.cli.options import output_folder_option
+
+
+@click.command()
+@output_folder_option
+@click.option(
+    "--format",
+    "kinds",
+    type=click.Choice(["svg", "pdf", "png"]),
+    multiple=True,
+    default=("svg", "pdf"),
+    show_default=True,
+    help="Repeat for several.",
+)
+@click.option(
+    "--learners",
+    type=click.IntRange(1),
+    default=200,
+    show_default=True,
+    help="Simulated learners in each plankton environment.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+def command(output: Path, kinds: tuple[str, ...], learners: int, seed: int) -> None:
+    """Draw the papers' model figures.
+
+    Hendrickson et al.'s Figs. 1–4, 8 and 11, and Jarecki et al.'s Figs. 4 and A1, from the models
+    alone, each with its numbers as CSV.
+    """
+    from analysis.figures.style import save
+    from analysis.figures.theory import theory_figures
+    from analysis.theory import theory_tables
+    from analysis.writing import write_csv
+
+    tables = theory_tables(learners, seed)
+    for name, figure in theory_figures(tables):
+        save(figure, output, name, kinds)
+        write_csv(tables[name], output / f"{name}.csv")
+    click.echo(f"Wrote {len(tables)} figures and their numbers to {output}.")

@@ -1,0 +1,163 @@
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from analysis.errors import AnalysisError
+from analysis.figures.theory import theory_figures
+from analysis.theory import ENVIRONMENTS, PIS, hendrickson_tables, learning_curves, theory_tables
+from experiment_server.cli import main
+
+RARE = ["001", "010", "100"]
+
+
+@pytest.fixture(scope="module")
+def curves():
+    tables = hendrickson_tables()
+
+    def curve(figure, panel, n, name="A"):
+        table = tables[f"hendrickson_fig{figure}"]
+        own = table[(table["panel"] == panel) & (table["n_examples"] == n)]
+        return own[own["curve"] == name].set_index("x1")["value"]
+
+    return curve
+
+
+@pytest.mark.parametrize("n", [4, 12])
+@pytest.mark.parametrize(
+    ("figure", "panel", "model", "task"),
+    [
+        (1, "b", "gcm", "categorization"),
+        (2, "b", "gcm", "generalization"),
+        (3, "c", "bayes", "generalization"),
+        (4, "b", "bayes", "categorization"),
+    ],
+)
+def test_the_curves_are_those_of_the_papers_figures(shared, curves, figure, panel, model, task, n):
+    paper = pd.read_csv(shared("hendrickson_model_curves.csv"))
+    paper = paper[(paper["model"] == model) & (paper["task"] == task) & (paper["n_a"] == n)]
+    assert len(paper) == 19
+    assert list(curves(figure, panel, n)[paper["y"]]) == pytest.approx(paper["p_a"], abs=0.002)
+
+
+def test_response_strength_is_summed_similarity(curves):
+    by_hand = np.exp(-10 * np.array([0.29, 0.25, 0.15, 0.07])).sum()
+    assert curves(1, "a", 4)[0.5] == curves(2, "a", 4)[0.5] == pytest.approx(by_hand)
+    assert curves(11, "a", 4)[0.5] == pytest.approx(by_hand / (by_hand + 4))
+    of_b = np.exp(-10 * np.array([0.23, 0.27, 0.35, 0.37])).sum()
+    assert curves(1, "a", 4, "B")[0.5] == pytest.approx(of_b)
+
+
+def test_four_hypotheses_follow_the_size_principle(curves):
+    weights = np.array([24, 32, 42, 54.0]) ** -4
+    assert curves(3, "a", 4)[0.5] == pytest.approx(weights[2:].sum() / weights.sum())
+    assert curves(3, "b", 12)[0.5] < 0.01
+
+
+def test_under_weak_sampling_only_base_rates_tell_four_from_twelve(curves):
+    for panel in "ab":
+        assert list(curves(8, panel, 4)) == pytest.approx(list(curves(8, panel, 12)))
+    assert curves(8, "a", 4)[0.6] == pytest.approx(0.4 / 0.57)
+    four, twelve = (curves(8, "c", n) / (1 - curves(8, "c", n)) for n in (4, 12))
+    assert list(twelve) == pytest.approx(list(3 * four))
+
+
+def test_a_threshold_that_scales_removes_the_effect_of_sample_size(curves):
+    assert (curves(11, "a", 12) - curves(11, "a", 4))[0.45:].abs().max() < 0.01
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_the_environments_are_those_of_the_built_in_studies(name):
+    file = files("experiment_server") / "studies" / f"plankton-{name}.toml"
+    listed = tomllib.loads(file.read_text(encoding="utf-8"))["design"]["environment"]
+    assert ENVIRONMENTS[name] == {row["stimulus"]: (row["p"], row["p_a"]) for row in listed}
+
+
+@pytest.fixture(scope="module", params=[0, 1])
+def simulation(request):
+    return learning_curves(seed=request.param)
+
+
+@pytest.fixture(params=ENVIRONMENTS)
+def learned(request, simulation):
+    """By π and stimulus, over some trials: the share of choices of the more likely class."""
+    own = simulation[simulation["environment"] == request.param]
+    own = own[own["measure"] == "accuracy"]
+    best = own["stimulus"].map(lambda s: abs(ENVIRONMENTS[request.param][s][1] - 0.5))
+    own = own.assign(right=own["n"] * (0.5 + (own["value"] - 0.5) / (2 * best)))
+
+    def share(first, last):
+        sums = own[own["last_trial"].between(first, last)].groupby(["pi", "stimulus"])
+        return (sums["right"].sum() / sums["n"].sum()).unstack()
+
+    return share
+
+
+def test_superiority_of_111(learned):
+    early = learned(1, 25)
+    assert (early["111"] > early[RARE].max(axis=1) + 0.15).all()
+    assert (early["111"] > early["000"])[list(PIS[1:])].all()
+    assert np.ptp(early["111"]) < 0.1 < 0.3 < np.ptp(early["000"])
+
+
+def test_initial_slowing_of_000(learned):
+    assert (np.diff(learned(1, 30)["000"]) < -0.02).all()
+    assert (learned(41, 50)["000"][list(PIS[:-1])] > 0.97).all()
+
+
+def test_uniform_slowing_of_001_010_and_100(learned):
+    rare = learned(1, 50)[RARE]
+    assert (np.diff(rare.mean(axis=1)) < 0).all()
+    slowing = rare.loc[0] - rare.loc[0.999999]
+    assert slowing.min() > 0.05
+    assert np.ptp(slowing) < 0.06
+    assert (learned(41, 50).loc[1, RARE] < 0.5).all()
+
+
+def test_similarity_of_000_and_111_without_the_belief(learned):
+    gap = learned(1, 20).eval("`111` - `000`")
+    assert abs(gap[0]) < 0.05 < gap[0.99] < gap[1]
+
+
+def test_belief_falls_later_the_stronger_it_began(simulation):
+    for _, own in simulation[simulation["measure"] == "belief"].groupby("environment"):
+        belief = own.pivot(index="last_trial", columns="pi", values="value")
+        assert (belief[0] == 0).all() and (belief[1] == 1).all()
+        assert (np.diff(belief.loc[15]) > 0).all()
+        assert (belief.loc[50, list(PIS[1:-1])] < 0.05).all()
+        assert own["n"].unique().tolist() == [200 * 5]
+
+
+def test_the_first_choice_is_a_guess():
+    first = learning_curves(trials=1, learners=50)
+    assert set(first.loc[first["measure"] == "accuracy", "value"]) == {0.5}
+
+
+def test_too_many_learners_are_refused():
+    with pytest.raises(AnalysisError, match="1,000,000"):
+        learning_curves(learners=20_001)
+
+
+def test_every_number_is_drawn():
+    tables = theory_tables(learners=20)
+    for name, figure in theory_figures(tables):
+        drawn = {y for axes in figure.axes for line in axes.lines for y in line.get_ydata()}
+        table = tables[name]
+        if "curve" in table:
+            table = table[~table["curve"].str.startswith("hypothesis")]
+        assert set(table["value"]) <= drawn
+
+
+def test_the_command_writes_each_figure_with_its_numbers():
+    arguments = ["theory", "-o", "out", "--format", "svg", "--learners", "30", "--seed", "4"]
+    assert CliRunner().invoke(main, arguments).exit_code == 0
+    names = [f"hendrickson_fig{n}" for n in (1, 2, 3, 4, 8, 11)] + ["jarecki_fig4", "jarecki_figA1"]
+    assert {file.name for file in Path("out").iterdir()} == {
+        f"{name}.{kind}" for name in names for kind in ("svg", "csv")
+    }
+    written = pd.read_csv("out/jarecki_fig4.csv", dtype={"stimulus": str})
+    pd.testing.assert_frame_equal(written, learning_curves(learners=30, seed=4))
