@@ -27,7 +27,7 @@ _OPTIONS = [
     ),
     click.option(
         "--leaning",
-        type=click.FloatRange(0, 10),
+        type=float,
         metavar="SD",
         help="How much people differ in their preference for A, in log odds. "
         "[default: 0; for `power` on a line study, as people do]",

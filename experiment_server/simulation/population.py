@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 # One value for everyone, or the range from which each person's is drawn uniformly.
 Setting = float | tuple[float, float]
 TIE = 1e-9
+WIDEST_LEANING = 10
 
 
 def leaned(p_a: Any, leaning: Any) -> Any:
@@ -38,6 +39,13 @@ class Population:
     # None is 0, except in a power analysis of a line study.
     leaning: float | None = None
 
+    def __post_init__(self) -> None:
+        for name in ("slip", "rating_noise", "careless", "dropout"):
+            if not 0 <= (value := getattr(self, name)) <= 1:
+                raise UserError(f"{name} must be from 0 to 1, not {value:g}.")
+        if not 0 <= (self.leaning or 0) <= WIDEST_LEANING:
+            raise UserError(f"leaning must be from 0 to {WIDEST_LEANING}, not {self.leaning:g}.")
+
     def model_for(self, task: str) -> "str | Model":
         return self.model or ("disc-lm" if task == "plankton" else "gcm")
 
@@ -48,9 +56,12 @@ class Population:
             for name, value in sorted(self.settings.items())
         }
 
+    def rule(self, feedback: bool) -> str:
+        return self.choice_rule or ("max" if feedback else "sample")
+
     def chance_of_choosing_a(self, p_a: Any, feedback: bool) -> Any:
         """The choice rule. Takes a number or an array."""
-        if (self.choice_rule or ("max" if feedback else "sample")) == "sample":
+        if self.rule(feedback) == "sample":
             return p_a
         side = 1.0 * (p_a > 0.5 + TIE) - (p_a < 0.5 - TIE)
         return 0.5 + side * (1 - self.slip) / 2

@@ -1,0 +1,1 @@
+"""Before paying anyone: power and recovery by simulation, with no database."""
