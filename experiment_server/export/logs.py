@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from experiment_server.export.columns import EVENT, MOMENT, OUTCOME, POSITION, R
 from experiment_server.export.participants import described
 from experiment_server.export.sheet import Sheet, array, arrays, session_pages
 from experiment_server.storage.tables import events, participant_name, sessions, trials
+from experiment_server.tasks import task_type
 from experiment_server.tasks.base import Column
 from experiment_server.versions import task_for
 
@@ -27,8 +30,12 @@ class _Page:
         # The range keeps PostgreSQL on the index even before it has statistics.
         theirs = table.c.session_id.in_(keys) & table.c.session_id.between(keys[0], keys[-1])
         query = query.add_columns(table.c.session_id, table.c.at).where(theirs)
-        result = cohort.connection.execute(query)
-        self.stored = dict(zip(result.keys(), zip(*result.all(), strict=True), strict=True))
+        with cohort.connection.execute(query) as result:
+            # The driver's own tuples: wrapping each in a Row would cost as much as reading it.
+            rows = result.cursor.fetchall()
+            self.stored = {
+                name: list(map(itemgetter(index), rows)) for index, name in enumerate(result.keys())
+            }
         self.sessions = [cohort.sessions[key] for key in keys]
         self.owner = np.searchsorted(keys, self.stored["session_id"])
 
@@ -36,8 +43,12 @@ class _Page:
         self, columns: Mapping[str, Column], records: Sequence[Mapping[str, Any]]
     ) -> dict[str, pa.Array]:
         """One record a session, spread over its rows."""
-        owner = pa.array(self.owner)
-        return {name: values.take(owner) for name, values in arrays(columns, records).items()}
+        return _spread(columns, records, pa.array(self.owner))
+
+    def parsed(self, name: str) -> tuple[list[Any], pa.Array]:
+        """A JSON column's few distinct values, and which of them each row holds."""
+        texts = pa.array(self.stored[name], pa.string()).dictionary_encode()
+        return json.loads(f"[{','.join(texts.dictionary.to_pylist())}]"), texts.indices
 
     def elapsed_s(self) -> pa.Array:
         started = np.array([session["started_at"] for session in self.sessions])
@@ -53,22 +64,26 @@ def trials_sheet(cohort: Cohort) -> Sheet:
     }
     of_person = WHO | OUTCOME | cohort.factor_columns
     columns = WHO | POSITION | features | RESPONSE | of_person | cohort.task_columns | MOMENT
-    counts = {key: session["n_trials"] for key, session in cohort.sessions.items()}
     query = select(*trials.c[*_AS_STORED, *_TO_WORK_ON]).order_by(*trials.primary_key)
 
-    def pages() -> Iterator[dict[str, pa.Array]]:
-        for keys in session_pages(counts):
-            page = _Page(cohort, trials, query, keys)
-            yield {
-                **{name: array(page.stored[name], columns[name]) for name in _AS_STORED},
-                **page.repeated(of_person, [described(cohort, one) for one in page.sessions]),
-                **_stimuli(page, features),
-                **_task_values(cohort, page),
-                "feedback_ms": _feedback_ms(page),
-                "elapsed_s": page.elapsed_s(),
-            }
+    def values(page: _Page, task: str) -> dict[str, pa.Array]:
+        return {
+            **{name: array(page.stored[name], columns[name]) for name in _AS_STORED},
+            **page.repeated(of_person, [described(cohort, one) for one in page.sessions]),
+            **_stimuli(page, features),
+            **_task_values(cohort, page, task),
+            "feedback_ms": _feedback_ms(page),
+            "elapsed_s": page.elapsed_s(),
+        }
 
-    return Sheet("trials", columns, sum(counts.values()), pages)
+    def pages() -> Iterator[dict[str, pa.Array]]:
+        everyone = cohort.sessions.values()
+        for task, run in groupby(everyone, lambda s: cohort.versions[s["version_id"]].study.task):
+            for keys in session_pages({session["id"]: session["n_trials"] for session in run}):
+                yield values(_Page(cohort, trials, query, keys), task)
+
+    n_rows = sum(session["n_trials"] for session in cohort.sessions.values())
+    return Sheet("trials", columns, n_rows, pages)
 
 
 def _n_features(cohort: Cohort) -> int:
@@ -80,36 +95,32 @@ def _n_features(cohort: Cohort) -> int:
 
 
 def _stimuli(page: _Page, features: Mapping[str, Column]) -> dict[str, pa.Array]:
-    # Few stimuli are distinct, so each is parsed once.
-    texts = pa.array(page.stored["stimulus"], pa.string()).dictionary_encode()
-    distinct = [
-        dict(zip(features, json.loads(text), strict=False)) for text in texts.dictionary.to_pylist()
+    distinct, rows = page.parsed("stimulus")
+    records = [dict(zip(features, stimulus, strict=False)) for stimulus in distinct]
+    return _spread(features, records, rows)
+
+
+def _task_values(cohort: Cohort, page: _Page, task: str) -> dict[str, pa.Array]:
+    """The columns of this page's task; those of the study's other tasks stay empty."""
+    summaries = [
+        task_for(cohort.versions[one["version_id"]], one["condition"], one["seed"]).summary(
+            one["ended_by"]
+        )
+        for one in page.sessions
     ]
-    return {name: values.take(texts.indices) for name, values in arrays(features, distinct).items()}
+    declared = task_type(task).columns
+    of_session = {key: declared[key] for key in declared if any(key in one for one in summaries)}
+    values = _spread(declared, *page.parsed("details")) | page.repeated(of_session, summaries)
+    own = {name: values[key] for key, name in cohort.task_names[task].items()}
+    others = {name: column for name, column in cohort.task_columns.items() if name not in own}
+    return own | page.repeated(others, [{}] * len(page.sessions))
 
 
-def _task_values(cohort: Cohort, page: _Page) -> dict[str, pa.Array]:
-    """Each distinct pair of a session and a trial's details is worked out once."""
-    texts = pa.array(page.stored["details"], pa.string()).dictionary_encode()
-    details = [json.loads(text) for text in texts.dictionary.to_pylist()]
-    pairs, rows = np.unique(
-        page.owner * len(details) + texts.indices.to_numpy(), return_inverse=True
-    )
-    owners = []
-    for session in page.sessions:
-        version = cohort.versions[session["version_id"]]
-        task = task_for(version, session["condition"], session["seed"])
-        owners.append((cohort.task_names[version.study.task], task.summary(session["ended_by"])))
-    records = []
-    for pair in pairs.tolist():
-        owner, which = divmod(pair, len(details))
-        names, summary = owners[owner]
-        values = details[which] | summary
-        records.append({name: values.get(key) for key, name in names.items()})
-    rows = pa.array(rows)
-    return {
-        name: values.take(rows) for name, values in arrays(cohort.task_columns, records).items()
-    }
+def _spread(
+    columns: Mapping[str, Column], records: Sequence[Mapping[str, Any]], rows: pa.Array
+) -> dict[str, pa.Array]:
+    """`rows` says which record each row takes."""
+    return {name: values.take(rows) for name, values in arrays(columns, records).items()}
 
 
 def _feedback_ms(page: _Page) -> pa.Array:

@@ -12,6 +12,7 @@ from experiment_server.export.cohort import Cohort
 from experiment_server.export.columns import IDENTIFYING, OUTCOME, SESSION, WHO
 from experiment_server.export.sheet import Sheet
 from experiment_server.storage.tables import events, identities, participant_name, sessions
+from experiment_server.tasks import task_type
 from experiment_server.tasks.base import Column
 from experiment_server.versions import Version
 
@@ -48,7 +49,7 @@ def participants_sheet(cohort: Cohort, with_ids: bool) -> Sheet:
         version = cohort.versions[session["version_id"]]
         record = described(cohort, session) | _course(session)
         record["check_attempts"] = attempts.get(key, 0) if version.study.checks else None
-        extras = [*_verdicts(session), *_generating_model(session)]
+        extras = [*_verdicts(session, version), *_generating_model(session)]
         if with_ids:
             record |= _identifying(session, version, known.get(key))
             extras += _link_values(known.get(key))
@@ -79,13 +80,14 @@ def _course(session: Session) -> dict[str, Any]:
     }
 
 
-def _verdicts(session: Session) -> Iterator[Extra]:
+def _verdicts(session: Session, version: Version) -> Iterator[Extra]:
     if session["status"] != "finished":
         return
     for rule, excludes, value, threshold in session_verdicts(session):
         name, the_rule = "rule_" + re.sub(r"\W+", "_", rule), f"the exclusion rule `{rule}`"
         yield f"{name}_failed", Column(bool, f"Whether they failed {the_rule}."), excludes
-        yield f"{name}_measured", Column(float, f"What {the_rule} measured."), value
+        meaning = task_type(version.study.task).rules.get(rule, f"What {the_rule} measured.")
+        yield f"{name}_measured", Column(float, meaning), value
         yield f"{name}_threshold", Column(float, f"The threshold of {the_rule}."), threshold
 
 

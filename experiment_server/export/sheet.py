@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from experiment_server.tasks.base import Column
 
-PAGE_ROWS = 20_000
+PAGE_ROWS = 10_000
 PAGE_SESSIONS = 500
 # For each type that a column may have: Arrow's type, and the codebook's word for it.
 TYPES = {

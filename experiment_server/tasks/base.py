@@ -91,6 +91,8 @@ class Task(ABC):
     # Holds the task's templates and `texts.toml`, with at least `instructions` and `debrief`.
     folder: ClassVar[Path]
     columns: ClassVar[Mapping[str, Column]] = {}
+    # For the codebook: what each of `judge`'s rules measures, and when it excludes.
+    rules: ClassVar[Mapping[str, str]] = {}
     # The keys of `placeholders()`, known before any participant is, for checking study files.
     placeholder_names: ClassVar[Collection[str]] = ()
 

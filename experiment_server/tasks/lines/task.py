@@ -43,6 +43,10 @@ class LinesTask(Task):
         "label_a": Column(str, "The name under which category A was shown."),
         "stage": Column(int, "For an example: 1 if shown at once, 2 if revealed later."),
     }
+    rules: ClassVar = {
+        "accuracy": "The mean response (1 for a choice of A, or the rating) to test items within "
+        "the range of A's examples. At or below the threshold, it excludes."
+    }
     placeholder_names = PLACEHOLDERS
     study: LinesStudy
     condition: LinesCondition

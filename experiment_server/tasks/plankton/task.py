@@ -41,6 +41,9 @@ class PlanktonTask(Task):
             int, "For someone who reached criterion: how many last trials it constrained."
         ),
     }
+    rules: ClassVar = {
+        "criterion": "The number of trials done. Ending without reaching criterion excludes."
+    }
     placeholder_names = ("label_1", "label_2", "key_1", "key_2", "window", "minutes")
     study: PlanktonStudy
 
