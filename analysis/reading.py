@@ -189,6 +189,10 @@ def _trials(rows: _Rows, how: ReadOptions, notes: list[str]) -> pd.DataFrame:
     try:
         table = translation.with_our_labels(table, how.labels)
         table = translation.with_decimal_points(table, rows.file, how.decimal)
+        if how.decimal is None:
+            # These separators are the ones used where a point marks thousands.
+            doubted = np.array([part.separator in (";", "\t") for part in rows.parts])
+            translation.refuse_thousands_points(table, rows.file, doubted[rows.file])
         table = translation.in_our_units(table, {column_key(k): v for k, v in how.divide.items()})
         # In our own export, which has a `design`, no condition was typed by hand.
         if "condition" in table and "design" not in table:
@@ -239,8 +243,11 @@ def _doubts(trials: pd.DataFrame, written: pd.DataFrame) -> list[str]:
                 "They are read as study rows; if they are missed responses, add a `phase` column."
             )
     people = pd.Series(trials["participant"].unique())
-    if len(alike := people[people.map(folded).duplicated(keep=False)]):
-        notes.append(f"These IDs differ only in case, and count apart: {', '.join(alike[:12])}.")
+    bare = people.map(lambda name: folded(name).lstrip("0").removesuffix(".0"))
+    if len(alike := people[bare.duplicated(keep=False)]):
+        notes.append(
+            f"These IDs look alike, but count as different people: {', '.join(alike[:12])}."
+        )
     return notes
 
 

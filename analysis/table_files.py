@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -36,7 +36,8 @@ class Cells:
     header: list[str]
     columns: list[pa.ChunkedArray]
     rows: np.ndarray  # as a spreadsheet numbers them
-    rows_above: int = 0
+    rows_above: int
+    separator: str = ""
 
 
 def _no_header(place: str, first_row: Iterable[str]) -> AnalysisError:
@@ -106,8 +107,9 @@ def _separated(path: Path, is_known: IsKnown, encoding: str, needs_header: bool)
     body = text[sum(map(len, lines[:start])) :]
     columns, rows = _parsed(path, body, separator, max(width, 1), start)
     cells = _tidy(str(path), first if known else [], columns, rows, at)
-    cells.columns[:] = map(_without_apostrophes, cells.columns)
-    return cells
+    return replace(
+        cells, columns=list(map(_without_apostrophes, cells.columns)), separator=separator
+    )
 
 
 def _decoded(path: Path, encoding: str) -> str:

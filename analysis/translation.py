@@ -17,16 +17,12 @@ TEXT_COLUMNS = ("study", "design", "exclusion_reason", "ended_by", "gender", "re
 LONE_FEATURE_LIMIT = 10
 
 _COMMA_NUMBER = r"[+\-−]?[0-9]*,[0-9]+(?:[eE][+-]?[0-9]+)?"
-_MAYBE_THOUSANDS = r"[+\-−]?[1-9][0-9]{0,2},[0-9]{3}"
+_MAYBE_THOUSANDS = r"[+\-−]?[1-9][0-9]{0,2}[.,][0-9]{3}"
 _PLAIN_WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 _PLAIN_NUMBER = _PLAIN_WHOLE + r"(?:\.[0-9]+(?:e-?[0-9]+)?|e-[0-9]+)?"
 _MIXED_MARKS = (
     "{} is marked unlike other numbers in the file. Use either decimal points or decimal commas, "
     "and no thousands separators."
-)
-_UNSETTLED_MARK = (
-    "the comma in {} may mark decimals or thousands. For decimals add --decimal , and otherwise "
-    "save the file without thousands separators."
 )
 
 
@@ -58,11 +54,37 @@ def _relabelled(column: pd.Series, words: dict[str, str]) -> pd.Series:
     return cells.each_value(column, lambda value: words.get(folded(value), value))
 
 
+def refuse_thousands_points(table: pd.DataFrame, file: np.ndarray, doubted: np.ndarray) -> None:
+    """Refuse 1.234 in the `doubted` rows, unless another number in its file has a decimal point."""
+    if not doubted.any():
+        return
+    like_thousands, telling = {}, np.zeros(len(table), bool)
+    for name in _numeric(table):
+        has_point = table[name].str.contains(".", regex=False).to_numpy()
+        if has_point.any():
+            like_thousands[name] = has_point & table[name].str.fullmatch(_MAYBE_THOUSANDS)
+            telling |= has_point & ~like_thousands[name].to_numpy()
+    unsettled = doubted & ~np.isin(file, np.unique(file[telling]))
+    for name, rows in like_thousands.items():
+        refuse(rows & unsettled, table[name], _unsettled("point", "."))
+
+
+def _unsettled(name: str, mark: str) -> str:
+    return (
+        f"the {name} in {{}} may mark decimals or thousands. For decimals add --decimal '{mark}', "
+        "and otherwise save the file without thousands separators."
+    )
+
+
+def _numeric(table: pd.DataFrame) -> list[str]:
+    return [name for name in (*feature_columns(table), *NUMBER_COLUMNS) if name in table]
+
+
 def with_decimal_points(table: pd.DataFrame, file: np.ndarray, mark: str | None) -> pd.DataFrame:
     """Read commas as decimal marks in the files that have no other kind. `file` is by row."""
     if mark not in (None, ".", ","):
         raise AnalysisError(f"The decimal mark is a point or a comma, not {mark!r}.")
-    numeric = [name for name in (*feature_columns(table), *NUMBER_COLUMNS) if name in table]
+    numeric = _numeric(table)
     has_comma = {name: table[name].str.contains(",", regex=False) for name in numeric}
     if mark == "." or (mark is None and not any(rows.any() for rows in has_comma.values())):
         return table
@@ -84,7 +106,7 @@ def with_decimal_points(table: pd.DataFrame, file: np.ndarray, mark: str | None)
         for name in numeric:
             refuse(rarer[name] & mixed, table[name], _MIXED_MARKS)
         for name in numeric:
-            refuse(commas[name] & ~settled, table[name], _UNSETTLED_MARK)
+            refuse(commas[name] & ~settled, table[name], _unsettled("comma", ","))
     else:
         for name in numeric:
             refuse(points[name], table[name], "{} has a point, but the decimal mark is a comma.")

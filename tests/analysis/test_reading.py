@@ -210,11 +210,14 @@ def test_another_encoding_is_refused_until_it_is_named(encoding, row):
     assert_same(read_trials(path, encoding=encoding))
 
 
-def test_a_comma_that_may_mark_thousands_is_not_guessed():
-    path = saved("participant;x1;choice;rt_ms\np;1;A;812\np;0;B;1,234\n")
-    with pytest.raises(AnalysisError, match=r"row 3, column `rt_ms`.*--decimal"):
-        read_trials(path)
-    assert list(read_trials(path, decimal=",")["rt_ms"]) == [812, 1.234]
+@pytest.mark.parametrize("mark", ",.")
+def test_a_mark_that_may_be_for_thousands_is_not_guessed(mark):
+    text = f"participant;x1;choice;rt_ms\np;1;A;812\np;0;B;1{mark}234\n"
+    with pytest.raises(AnalysisError, match=rf"row 3, column `rt_ms`.*--decimal '\{mark}'"):
+        read_trials(saved(text))
+    assert list(read_trials(saved(text), decimal=mark)["rt_ms"]) == [812, 1.234]
+    settled = saved(text.replace("812", f"0{mark}812"))
+    assert list(read_trials(settled)["rt_ms"]) == [0.812, 1.234]
 
 
 def test_each_cure_works():
@@ -234,10 +237,11 @@ def test_further_columns_are_numbers_only_where_nothing_is_lost():
 
 def test_what_may_not_be_meant_is_said(caplog):
     text = "participant,group,x1,category,choice\np,g,1,A,A\np,g,0,B,\nP,g,1,A,B\n"
+    text += "007,g,1,A,A\n7.0,g,1,A,A\n70,g,1,A,A\n"
     read_trials(saved(text))
     assert "everyone is in one condition" in caplog.text
     assert "a category and no response: 1" in caplog.text
-    assert "differ only in case, and count apart: P, p" in caplog.text
+    assert "count as different people: 007, 7.0, P, p." in caplog.text
     assert read_file(saved(CLEAN)).notes == []
 
 
