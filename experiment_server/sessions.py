@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlalchemy import Connection, Row, bindparam, delete, select, update
@@ -31,12 +32,16 @@ class Sessions:
 
     def respond(self, name: str, response: Response) -> Reply:
         """Store an answer, and only then say what comes next."""
-        recording = self._recent.pop((name, response.token, response.step), None)
-        if recording is None:
-            session = self._find(name, response)
-            if response.step != session.step or session.status == "withdrawn":
-                return self._repeat(session, response)
-            recording = Recording(session, self._task(session))
+        if remembered := self._recent.pop((name, response.token, response.step), None):
+            # Only what is stored may refuse an answer.
+            with suppress(Refusal):
+                return self._record(name, remembered, response)
+        session = self._find(name, response)
+        if response.step != session.step or session.status == "withdrawn":
+            return self._repeat(session, response)
+        return self._record(name, Recording(session, self._task(session)), response)
+
+    def _record(self, name: str, recording: Recording, response: Response) -> Reply:
         trial = recording.take(response, self.clock())
         if not self.database.write_together(recording.store):
             return self._repeat(self._find(name, response), response)

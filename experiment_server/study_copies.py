@@ -1,14 +1,16 @@
 """New study files for a researcher to edit."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 from tomlkit import TOMLDocument
 
 from experiment_server.errors import UserError
 from experiment_server.study import NAME_PATTERN
-from experiment_server.study_files import read_study
+from experiment_server.study_files import BUILT_IN_FOLDER, read_study
 from experiment_server.tasks import task_type
 from experiment_server.texts import COMMON_TEXTS
 
@@ -41,15 +43,31 @@ def editable_copy(source: Path) -> TOMLDocument:
     )
     texts["text"].update(own_texts)  # type: ignore[union-attr]
     endings = "" if "prolific" in document.get("recruiting", {}) else _ENDINGS
-    return tomlkit.parse(f"{tomlkit.dumps(document).rstrip()}\n{endings}\n{tomlkit.dumps(texts)}")
+    # The opening comment describes the original, which the copy will cease to be.
+    settings = re.sub(r"\A(#.*\n)+", "", tomlkit.dumps(document)).rstrip()
+    return tomlkit.parse(
+        f"# Adapted from {source.stem}.\n{settings}\n{endings}\n{tomlkit.dumps(texts)}"
+    )
+
+
+def plankton_study(environment: Iterable[tuple[str, float, float]]) -> TOMLDocument:
+    """The plankton task in another environment, given as (stimulus, p, p_a) rows."""
+    document = editable_copy(BUILT_IN_FOLDER / "plankton-deterministic.toml")
+    specimens = tomlkit.array().multiline(True)
+    for stimulus, p, p_a in environment:
+        specimens.append(tomlkit.value(f'{{ stimulus = "{stimulus}", p = {p}, p_a = {p_a} }}'))
+    tables: Any = document
+    tables["design"]["environment"] = specimens
+    tables["conditions"][0]["name"] = "designed"
+    return document
 
 
 def write_new(document: TOMLDocument, folder: Path, name: str) -> Path:
     if not re.match(NAME_PATTERN, name):
         raise UserError("Name the study with only letters, digits, - and _; it is part of a URL.")
-    file = folder / f"{name}.toml"
-    if file.exists():
+    file, text = folder / f"{name}.toml", tomlkit.dumps(document)
+    if file.exists() and file.read_text(encoding="utf-8", errors="replace") != text:
         raise UserError(f"{file} exists already. Choose another name, or move that file.")
     folder.mkdir(parents=True, exist_ok=True)
-    file.write_text(tomlkit.dumps(document), encoding="utf-8")
+    file.write_text(text, encoding="utf-8")
     return file

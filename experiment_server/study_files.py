@@ -35,7 +35,11 @@ def study_files(folder: Path | None) -> dict[str, Path]:
 def find_study_file(name: str, folder: Path | None) -> Path:
     files = study_files(folder)
     if name not in files:
-        raise UserError(f"There is no study `{name}`. Choose from: {', '.join(files)}.")
+        raise UserError(
+            f"There is no study `{name}`. Choose from: {', '.join(files)}. A study of your own "
+            f"goes by its file's name without .toml, and lies in {folder} unless --studies names "
+            "another folder."
+        )
     return files[name]
 
 

@@ -27,11 +27,14 @@ function ownToken() {
 
 const token = ownToken();
 
-// The answer that the server has not yet acknowledged, kept across a reload.
-export const unsent = {
-  get: () => stored("sessionStorage", `categorylab:${person}:unsent`),
-  set: (response) => stored("sessionStorage", `categorylab:${person}:unsent`, response),
-};
+// A value that outlives a reload of this tab.
+export function kept(name) {
+  let value = stored("sessionStorage", `categorylab:${person}:${name}`);
+  return {
+    get: () => value,
+    set: (next) => stored("sessionStorage", `categorylab:${person}:${name}`, (value = next)),
+  };
+}
 
 // Resolves to { status, body, attempts } for any answer that repeating would not change.
 export async function post(route, message) {

@@ -1,12 +1,14 @@
 // Shows what the server sends and returns the answers. The server holds the position.
 
-import { post, unsent } from "./connection.js";
+import { kept, post } from "./connection.js";
 import { nextAnswer, stopWaiting } from "./input.js";
 import { fitWindow, log, takeEvents } from "./surroundings.js";
 
 const REDIRECT_MS = 2500;
 const stage = document.getElementById("stage");
 const link = location.search;
+const unsent = kept("unsent"); // the answer that the server has not yet acknowledged
+const lastWait = kept("wait"); // for feedback; it travels with the next answer
 let busy = false;
 
 // Resolves to the timestamp of the frame that first shows `html`.
@@ -55,10 +57,9 @@ async function respond(response) {
 async function run(reply) {
   let answeredAt = null;
   for (;;) {
-    let feedback_ms = null;
     if (reply.feedback) {
       const onset = await show(reply.feedback, "feedback", reply.step);
-      if (answeredAt !== null) feedback_ms = tenths(onset - answeredAt);
+      if (answeredAt !== null) lastWait.set({ step: reply.step, ms: tenths(onset - answeredAt) });
       await nextAnswer(onset);
     }
     const onset = await show(reply.html, reply.screen, reply.step);
@@ -66,6 +67,7 @@ async function run(reply) {
     if (reply.step === null) return;
     const { answer, at } = await nextAnswer(onset);
     answeredAt = at;
+    const feedback_ms = lastWait.get()?.step === reply.step ? lastWait.get().ms : null;
     const timing = { rt_ms: tenths(at - onset), feedback_ms };
     reply = await respond({ step: reply.step, answer, ...timing, events: takeEvents() });
   }
