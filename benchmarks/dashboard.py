@@ -1,0 +1,129 @@
+"""The dashboard's pages on a usual and a large study, and what watching costs participants."""
+
+import asyncio
+import re
+import statistics
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir, closing
+from functools import partial
+from itertools import cycle
+from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+from benchmarks.export import DISTINCT_PEOPLE, STUDY, grow
+from benchmarks.results import Result, best_of
+from benchmarks.traffic import Guesser, paced
+from experiment_server.oversight.access import PASSWORD_VARIABLE
+from experiment_server.simulation.run import simulate
+from experiment_server.storage.database import open_database
+from tests import postgres
+from tests.processes import Server
+from tests.researcher import PASSWORD
+from tests.studies import write_study
+
+PEOPLE, SECONDS = 500, 20
+STORED = f"/studies/{STUDY}"
+PAGES = {
+    "studies": "?simulated=1",
+    "progress": f"{STORED}?simulated=1",
+    "people": f"{STORED}/participants?simulated=1",
+    "one session": "/sessions/1",
+}
+
+
+class Browser:
+    def __init__(self, server: Server) -> None:
+        self.home = f"{server.url}/admin"
+        self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        self.csrf = ""
+        self.open("/login")
+        self.open("/login", password=PASSWORD)
+
+    def open(self, path: str, **form: str) -> None:
+        body = urlencode(form | {"csrf": self.csrf}).encode() if form else None
+        with self.opener.open(self.home + path, body) as response:
+            if found := re.search(rb'name="csrf" value="(\w+)"', response.read()):
+                self.csrf = found[1].decode()
+
+    def export(self) -> None:
+        self.open(f"{STORED}/export?simulated=1", format="csv")
+
+
+def _pages(browser: Browser, size: str) -> Iterator[Result]:
+    for name, path in PAGES.items():
+        seconds = best_of(partial(browser.open, path), 5)
+        yield Result(f"dashboard, {name}, {size}", 1000 * seconds, "ms")
+    # A change empties the charts' cache, and leads to the progress page.
+    redraw = partial(browser.open, f"{STORED}/state?simulated=1", state="open")
+    yield Result(f"dashboard, progress with new charts, {size}", 1000 * best_of(redraw), "ms")
+    yield Result(f"dashboard, export download, {size}", best_of(browser.export, 1), "s")
+
+
+def _p99_ms(server: Server, *chores: Callable[[], object]) -> float:
+    """While each chore is done over and over, with a second's rest."""
+    over = threading.Event()
+
+    def repeat(chore: Callable[[], object]) -> None:
+        while not over.wait(1):
+            chore()
+
+    async def take_part(pool: ThreadPoolExecutor) -> list[float]:
+        people = [Guesser(server.port, "endless") for _ in range(PEOPLE)]
+        for person in people:
+            await person.start()
+            await person.save_trial()
+        running = [pool.submit(repeat, chore) for chore in chores]
+        try:
+            waits = await paced(people, SECONDS)
+        finally:
+            over.set()
+        for person in people:
+            person.close()
+        for chore in running:
+            chore.result()
+        return waits
+
+    with ThreadPoolExecutor() as pool:
+        return 1000 * statistics.quantiles(asyncio.run(take_part(pool)), n=100)[-1]
+
+
+def _on_database(label: str, url: str) -> Iterator[Result]:
+    simulate(STUDY, DISTINCT_PEOPLE, database=url)
+    with Server(url, env={PASSWORD_VARIABLE: PASSWORD}) as server:
+        browser = Browser(server)
+        yield from _pages(browser, f"30 people, {label}")
+        grow(url, rows=1_000_000)
+        yield from _pages(browser, f"a million trials, {label}")
+        if label == "PostgreSQL":
+            _renumber(url)
+
+        paths = cycle(["/studies/endless", *PAGES.values()])
+        what = f"p99 of {PEOPLE} participants, {label}"
+        yield Result(f"{what}, unwatched", _p99_ms(server), "ms", 100)
+        p99 = _p99_ms(server, lambda: browser.open(next(paths)), browser.export)
+        note = "a page a second, and an export of a million trials"
+        yield Result(f"{what}, watched", p99, "ms", 100, note=note)
+
+        start = time.perf_counter()
+        browser.open("/erase", who="sim00002", confirmed="yes")
+        yield Result(f"erase, among a million trials, {label}", time.perf_counter() - start, "s")
+
+
+def _renumber(url: str) -> None:
+    """`grow` numbers its sessions itself, and PostgreSQL's sequence must go on after them."""
+    with closing(open_database(url)) as database, database.write() as connection:
+        connection.exec_driver_sql("SELECT setval('sessions_id_seq', max(id)) FROM sessions")
+
+
+def run() -> list[Result]:
+    with TemporaryDirectory() as folder, chdir(folder):
+        write_study("endless", "plankton-probabilistic", {"quota": 2 * PEOPLE})
+        results = list(_on_database("SQLite", f"sqlite:///{folder}/live.sqlite"))
+        if postgres.programs() is None:
+            return [*results, Result("dashboard, PostgreSQL", None, "ms", note="not installed")]
+        with postgres.Cluster() as cluster:
+            return results + list(_on_database("PostgreSQL", cluster.url))
