@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,8 @@ def read_study(file: Path) -> Study:
     if file.stat().st_size > limits.STUDY_FILE_BYTES:
         raise UserError(f"{file}: a study file may hold at most {limits.STUDY_FILE_BYTES} bytes.")
     try:
-        written = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        # An accent saved in another form must not make a new condition or a new design.
+        written = tomllib.loads(unicodedata.normalize("NFC", file.read_text(encoding="utf-8-sig")))
     except UnicodeDecodeError as error:
         raise UserError(f"{file}: this is not UTF-8; save it again with that encoding.") from error
     except tomllib.TOMLDecodeError as error:
@@ -63,8 +65,10 @@ def read_study(file: Path) -> Study:
             f"{file}: this is not valid TOML: {error}. Text needs straight quotes, and numbers a "
             "decimal point."
         ) from error
+    if "task" not in written:
+        raise UserError(f'{file}: task: this is required; start the file with task = "lines", say.')
     try:
-        task = task_type(str(written.get("task", "")))
+        task = task_type(str(written["task"]))
     except UserError as error:
         raise UserError(f"{file}: task: {error}.") from error
 
@@ -95,6 +99,8 @@ def _text_mistakes(texts: dict[str, Any], task: type[Task]) -> Iterator[str]:
     for key, text in texts.items():
         if key not in defaults:
             yield f"text.{key}: {_unknown_key(key, defaults)}"
+        elif isinstance(text, str) and not text.strip():
+            yield f"text.{key}: this is empty; write something, or remove the key for its default"
         elif isinstance(text, str):
             shared = task.placeholder_names if key not in default_texts(COMMON_TEXTS) else ()
             try:

@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,9 @@ from click.testing import CliRunner
 
 from experiment_server.cli import main
 from tests.analysis.model_data import FOUR, TESTS, B, lines, names, plankton, respond
+from tests.documents import blocks, install
 
-DOCS = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
-USE, PLUGIN = re.findall(r"```python\n(.*?)```", DOCS, re.DOTALL)
+USE, PLUGIN = blocks("models.md", "python")
 
 
 def run(arguments, source="trials.csv"):
@@ -95,15 +94,7 @@ def test_the_python_example_runs():
 
 
 def test_the_example_model_is_found_through_its_entry_point(tmp_path):
-    (declaration,) = re.findall(r"```toml\n(.*?)```", DOCS, re.DOTALL)
-    ((group, entries),) = tomllib.loads(declaration)["project"]["entry-points"].items()
-    (tmp_path / "my_lab-1.dist-info").mkdir()
-    for name, text in {
-        "my_lab.py": PLUGIN,
-        "my_lab-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: my-lab\nVersion: 1\n",
-        "my_lab-1.dist-info/entry_points.txt": f"[{group}]\nprototype = {entries['prototype']}\n",
-    }.items():
-        (tmp_path / name).write_text(text, encoding="utf-8")
+    install(tmp_path, *blocks("models.md", "toml"), {"my_lab.py": PLUGIN})
     trials, y = lines(rated=True), np.array(TESTS)
     advantage = np.abs(y - np.mean(B)) - np.abs(y - np.mean(FOUR))
     trials.loc[trials["phase"] == "test", "rating"] = 1 / (1 + np.exp(-6 * advantage))

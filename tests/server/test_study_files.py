@@ -1,5 +1,6 @@
 import os
 import tomllib
+import unicodedata
 
 import pytest
 
@@ -63,6 +64,7 @@ def test_check_names_file_field_and_fix_for_every_mistake():
         ("lines-sampling", {"every_condition": {"stroy": ""}}, "did you mean `story`"),
         ("lines-sampling", {"every_condition": {"factors": {"trial": "1"}}}, "rename this factor"),
         ("lines-sampling", {"every_condition": {"factors": {"stage": "1"}}}, "rename this factor"),
+        ("lines-sampling", {"text": {"agree": " "}}, "text.agree: this is empty"),
         ("lines-sampling", {"task": "line"}, "use one of: lines, plankton"),
         ("plankton-deterministic", {"design": {"max_trials": 100}}, "raise `max_trials`"),
         (
@@ -81,6 +83,8 @@ def test_a_file_as_windows_saves_it_is_the_same_study():
     file = short_lines(text={"consent": "Grüße\n\naus Köln"})
     clean, text = read_study(file), file.read_text(encoding="utf-8")
     file.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert read_study(file) == clean
+    file.write_text(unicodedata.normalize("NFD", text), encoding="utf-8")
     assert read_study(file) == clean
     file.write_text(text, encoding="cp1252")
     with pytest.raises(UserError, match="not UTF-8"):
