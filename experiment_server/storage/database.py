@@ -1,5 +1,6 @@
 """Opening the database, and the transactions that everything else uses."""
 
+import sqlite3
 import threading
 import time
 from collections import deque
@@ -16,6 +17,7 @@ from experiment_server.storage.migrate import migrate
 
 DATA_FOLDER = Path("categorylab-data")
 DEFAULT_FILE = DATA_FOLDER / "categorylab.sqlite"
+SQLITE_PATIENCE_S = 15
 
 
 class Database:
@@ -28,7 +30,9 @@ class Database:
             url,
             # The drivers' implicit transactions are off; `read` and `write` say BEGIN themselves.
             isolation_level="AUTOCOMMIT",
-            connect_args={"timeout": 15} if self.is_sqlite else {"connect_timeout": 5},
+            connect_args={"timeout": SQLITE_PATIENCE_S}
+            if self.is_sqlite
+            else {"connect_timeout": 5},
             pool_size=16,
             hide_parameters=True,  # keeps tokens and recruiter IDs out of error logs
         )
@@ -123,7 +127,17 @@ def insert_if_new(connection: Connection, table: Table) -> Insert:
 
 
 def _configure_sqlite(connection: Any, _record: Any) -> None:
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    # A new file's switch to WAL ignores the timeout when another process is making it too.
+    give_up = time.monotonic() + SQLITE_PATIENCE_S
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)
+    for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
