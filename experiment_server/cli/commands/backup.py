@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import click
+
+from experiment_server.cli.options import database_option
+
+
+@click.command("backup")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The new file to write.",
+)
+@database_option
+def command(output: Path, database: str | None) -> None:
+    """Copy the whole database to one file, even while studies run."""
+    from experiment_server.storage.backup import backup
+
+    click.echo(f"Wrote {output} ({backup(output, database)}).")
+    click.echo("It holds recruiter IDs and completion codes, so keep it private.")

@@ -1,0 +1,16 @@
+from pathlib import Path
+
+import click
+
+from experiment_server.cli.options import database_option
+
+
+@click.command("restore")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@database_option
+def command(file: Path, database: str | None) -> None:
+    """Fill an empty database from a backup."""
+    from experiment_server.storage.backup import restore
+
+    click.echo(f"Restored {file} ({restore(file, database)}).")
+    click.echo("Anyone erased since that backup was taken is back: erase them again.")
