@@ -70,7 +70,7 @@ class Cohort:
             self.task_columns.setdefault(name, column)
 
     def _add_factor(self, factor: str) -> None:
-        """A factor called `trial` or `age` must not take that column's place."""
+        """A factor called `step` must not take that column's place."""
         name = factor
         while _is_ours(name) or name in self.task_columns or name in self.factor_names.values():
             name = f"factor_{name}"

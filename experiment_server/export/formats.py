@@ -65,6 +65,7 @@ def write_parquet(sheets: Sequence[Sheet], folder: Path, tick: Tick) -> None:
 
 def write_xlsx(sheets: Sequence[Sheet], folder: Path, tick: Tick) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     for sheet in sheets:
         if sheet.n_rows >= EXCEL_ROWS:
@@ -100,7 +101,10 @@ def write_xlsx(sheets: Sequence[Sheet], folder: Path, tick: Tick) -> None:
                 for number, cell in enumerate(cells):
                     if cell is not None:
                         writers[number](row, number, cell)
-    book.close()
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise UserError(f"Cannot write the workbook: {error}") from error
 
 
 WRITERS = {"csv": write_csv, "parquet": write_parquet, "xlsx": write_xlsx}
