@@ -30,6 +30,7 @@ class Learner:
         self._stimuli = np.zeros((1, 1, n_features))
         self._shown = np.zeros((1, 0), np.intp)
         self._is_a = np.zeros((1, 0), bool)
+        self._beliefs: dict[tuple[float, ...], float] = {}  # they hold until the next example
         self._checked: set[tuple[float, ...]] = set()
         _require_applicable(self.model, self._stimuli[0], one_category)
 
@@ -38,6 +39,7 @@ class Learner:
         if category not in (("A",) if self._one_category else ("A", "B")):
             raise AnalysisError(f"{category!r} is not one of this learner's categories.")
         stimulus = self._stimulus(x)
+        self._beliefs.clear()
         if stimulus not in self._places:
             self._places[stimulus] = len(self._places)
             self._stimuli = np.array([list(self._places)], float)
@@ -45,9 +47,12 @@ class Learner:
         self._is_a = np.concatenate([self._is_a, [[category == "A"]]], axis=1)
 
     def p_a(self, x: Sequence[float]) -> float:
-        probe, seen = np.array([[self._stimulus(x)]], float), np.array([[self._shown.size]])
-        batch = Batch(probe, seen, self._stimuli, self._shown, self._is_a, self._one_category)
-        return self.model.p_a(batch, self._values).item()
+        stimulus = self._stimulus(x)
+        if stimulus not in self._beliefs:
+            probe, seen = np.array([[stimulus]], float), np.array([[self._shown.size]])
+            batch = Batch(probe, seen, self._stimuli, self._shown, self._is_a, self._one_category)
+            self._beliefs[stimulus] = self.model.p_a(batch, self._values).item()
+        return self._beliefs[stimulus]
 
     def _stimulus(self, x: Sequence[float]) -> tuple[float, ...]:
         stimulus = tuple(x)

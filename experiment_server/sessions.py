@@ -62,7 +62,7 @@ class Sessions:
             reply = self._reply(recording, recording.take(response, self.clock()))
         with self.database.write() as connection:
             recording.store(connection)
-        return reply
+        return self.current(self._find(name, who))
 
     def current(self, session: Row) -> Reply:
         """Where a session stands."""
@@ -111,7 +111,8 @@ class Sessions:
     def _reply(self, recording: Recording, trial: Trial | None) -> Reply:
         session, task, screen = recording.session, recording.task, recording.position.screen
         if screen.name == "done":
-            screen = replace(screen, context={**screen.context, "ending": self._ending(session)})
+            context = {**screen.context, "ending": self._ending(session)}
+            screen = replace(screen, context=context, cue={"passed": session.passed})
         return Reply(task.study, screen, session.kind, recording.step, task).add_feedback(trial)
 
     def _ending(self, session: Row) -> recruiters.Ending:

@@ -10,11 +10,7 @@ from itertools import pairwise
 
 from stimuli.svg import image
 
-LOOKS = {
-    "eye": ("An eye with one large pupil", "An eye with seven small dots"),
-    "claw": ("A claw like a pincer", "A claw like a comb"),
-    "tail": ("A tail like a fan", "A tail like a fork"),
-}
+PARTS = ("eye", "claw", "tail")
 
 _DARK, _OUTLINE, _SHELL, _LIMB, _RING = "#1f4450", "#5b8790", "#e2f1ee", "#c3dfdb", "#b35900"
 _PEN = f'stroke="{_OUTLINE}" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"'
@@ -98,7 +94,7 @@ _RING_RADIUS = 53
 
 
 def _form(part: str, look: int) -> str:
-    if part not in LOOKS or look not in (0, 1):
+    if part not in PARTS or look not in (0, 1):
         raise ValueError(f"The eye, claw and tail have looks 0 and 1; got {part!r}, {look!r}.")
     x, y, turn = _PLACES[part]
     return (
@@ -114,7 +110,7 @@ def plankton_svg(
     """The whole animal; each part is 0 or 1, and `highlight` names one to ring."""
     content = _BEHIND + _form("claw", claw) + _form("tail", tail) + _BODY + _form("eye", eye)
     if highlight is not None:
-        if highlight not in LOOKS:
+        if highlight not in PARTS:
             raise ValueError(f"Only the eye, claw or tail can be ringed, not {highlight!r}.")
         x, y, _ = _PLACES[highlight]
         content += (

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from stimuli.lines import line_svg
-from stimuli.plankton import LOOKS, part_svg, plankton_svg
+from stimuli.plankton import PARTS, part_svg, plankton_svg
 
 ANIMALS = list(product((0, 1), repeat=3))
 
@@ -88,7 +88,7 @@ def test_on_a_phone_each_part_changes_its_own_place_by_a_like_amount(grey):
     assert max(areas) < 2 * min(areas)
 
 
-@pytest.mark.parametrize("part", LOOKS)
+@pytest.mark.parametrize("part", PARTS)
 def test_a_close_up_shows_the_whole_form(grey, part):
     first, second = (grey(part_svg(part, look), 100) for look in (0, 1))
     assert (abs(first - second) > 100).mean() > 0.05

@@ -38,3 +38,7 @@ public_url_option = click.option(
     show_envvar=True,
     help="The address that participants use, when the server stands behind a reverse proxy.",
 )
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="A file's encoding. [default: utf-8]"
+)
+sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")

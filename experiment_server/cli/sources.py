@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from experiment_server.cli.options import database_option, simulated_option, studies_option
+from experiment_server.cli.options import (
+    database_option,
+    encoding_option,
+    sheet_option,
+    simulated_option,
+    studies_option,
+)
 from experiment_server.errors import UserError
 
 if TYPE_CHECKING:
@@ -46,8 +52,8 @@ _OPTIONS = (
         "--divide", multiple=True, metavar="COLUMN=N", help="A file's units, as in rating=100."
     ),
     click.option("--decimal", metavar=".|,", help="A file's decimal mark, if it is ambiguous."),
-    click.option("--encoding", metavar="NAME", help="A file's encoding. [default: utf-8]"),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    encoding_option,
+    sheet_option,
 )
 
 

@@ -26,6 +26,7 @@ from experiment_server.tasks import task_type
 from experiment_server.versions import Catalogue
 
 FIRST_CONTACT_S = 10
+EXCLUDED = "finished but excluded by a rule"
 
 
 def simulate(
@@ -42,7 +43,7 @@ def simulate(
     replace: bool = False,
     progress: Callable[[int, int], object] | None = None,
 ) -> Counter[str]:
-    """Run `n` simulated participants, and count how many finished, dropped out or found no place.
+    """Run `n` simulated participants, and count them by how they left.
 
     With `url` they use that server and its database. `replace` first deletes the study's
     earlier simulated participants from `database`.
@@ -60,8 +61,10 @@ def simulate(
         views = _over_http(study, population, seeds, keep_quotas, url, at_once)
     outcomes = Counter[str]()
     for view in views:
-        left = "turned away" if view["step"] is None else "dropped out"
-        outcomes["finished" if view["screen"] == "done" else left] += 1
+        if view["screen"] == "done":
+            outcomes["finished" if view["cue"]["passed"] else EXCLUDED] += 1
+        else:
+            outcomes["turned away" if view["step"] is None else "dropped out"] += 1
         if progress:
             progress(outcomes.total(), n)
     return outcomes

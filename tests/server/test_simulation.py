@@ -33,10 +33,11 @@ def test_default_learners_reach_criterion(study, sqlite_url):
     "study", ["lines-categorization", "lines-generalization", "lines-sampling"]
 )
 def test_either_model_takes_any_line_study_in_balanced_cells(study, model, sqlite_url):
-    assert simulate(study, 12, Population(model), database=sqlite_url) == {"finished": 12}
+    outcomes = simulate(study, 12, Population(model), database=sqlite_url)
     people = stored(sqlite_url)
     assert len(set(Counter(person.condition for person in people).values())) == 1
-    assert sum(person.passed for person in people) >= 11
+    assert [person.status for person in people] == ["finished"] * 12
+    assert sum(person.passed for person in people) == outcomes["finished"] >= 11
 
 
 def test_a_seed_gives_the_same_trials_directly_and_over_http(database_url, tmp_path):

@@ -39,7 +39,7 @@ def command(
 ) -> None:
     """Let simulated participants take a study."""
     from experiment_server.cli.terminal import progress_bar
-    from experiment_server.simulation.run import simulate
+    from experiment_server.simulation.run import EXCLUDED, simulate
 
     seed = secrets.randbelow(1_000_000) if seed is None else seed
     with progress_bar("Simulating") as progress:
@@ -59,3 +59,5 @@ def command(
     counts = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
     click.echo(f"Simulated participants of {study} (seed {seed}): {counts}.")
     click.echo("Add --simulated to export, fit, contrast or report to use them.")
+    if outcomes[EXCLUDED]:
+        click.echo("Analyses leave out the excluded ones, unless you add --include-excluded.")

@@ -20,9 +20,7 @@ from experiment_server.tasks.base import (
 from experiment_server.tasks.plankton.criterion import Record, optimal_accuracy
 from experiment_server.tasks.plankton.settings import PlanktonStudy
 from experiment_server.tasks.responses import BUTTONS
-from stimuli.plankton import part_svg, plankton_svg
-
-PARTS = ("eye", "claw", "tail")
+from stimuli.plankton import PARTS, part_svg, plankton_svg
 
 
 class PlanktonTask(Task):
