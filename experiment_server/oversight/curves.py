@@ -60,7 +60,7 @@ def curves(connection: Connection, watched: Watched) -> Curves:
         chosen.append(person)
     if not chosen:
         return Curves([], 0, False)
-    theirs = sessions.c.id.in_([person.id for person in chosen])
+    theirs = trials.c.session_id.in_([person.id for person in chosen])
     longest = max(person.n_trials for person in chosen)
     charts = _gradients(connection, watched, theirs)
     charts += _learning_curves(connection, watched, theirs, longest)
