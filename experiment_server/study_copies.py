@@ -41,7 +41,7 @@ def editable_copy(source: Path) -> TOMLDocument:
         + "\n"
         + COMMON_TEXTS.read_text(encoding="utf-8")
     )
-    texts["text"].update(own_texts)  # type: ignore[union-attr]
+    texts["text"].update(own_texts)
     endings = "" if "prolific" in document.get("recruiting", {}) else _ENDINGS
     # The opening comment describes the original, which the copy will cease to be.
     settings = re.sub(r"\A(#.*\n)+", "", tomlkit.dumps(document)).rstrip()
