@@ -1,9 +1,12 @@
 """From a trial table to the table of fits."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import cached_property
-from typing import Literal
+from functools import cached_property, partial
+from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,6 +23,10 @@ from analysis.trials import keep_included, prepare_trials
 MEASURES = ["n_trials", "mse", "accuracy", "log_likelihood", "aic", "bic", "n_parameters"]
 NOTES = ["estimated", "loss", "pooled", "n_participants", "flags", "not_fitted"]
 NOT_APPLICABLE = "the model does not apply: "
+THREADS = min(os.cpu_count() or 1, 4)
+
+Step = TypeVar("Step")
+Done = TypeVar("Done")
 
 
 def fit(
@@ -79,6 +86,17 @@ def fit(
     fits["bic"] = np.log(fits["n_trials"]) * fits["n_parameters"] - 2 * fits["log_likelihood"]
     fits = fits.fillna({"n_trials": 0}).assign(flags=fits["flags"].astype(object).fillna(""))
     return fits.astype({"n_trials": int, "n_parameters": "Int64", "flags": str})
+
+
+def _in_threads(work: Callable[[Step], Done], steps: Iterable[Step]) -> Iterator[Done]:
+    """Results in order, with only a few steps in memory. NumPy lets the threads run side by side."""
+    running: deque[Future[Done]] = deque()
+    with ThreadPoolExecutor(THREADS) as pool:
+        for step in steps:
+            running.append(pool.submit(work, step))
+            if len(running) > THREADS:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
 
 
 class _Data:
@@ -142,16 +160,21 @@ class _Job:
         """Fit everyone, yielding the number of people after each step."""
         data = self.data
         searched = data.responses_after(self.warm_up) if self.warm_up else data.responses
+
+        def search(some: list[Chunk], space: Space) -> tuple[pd.DataFrame, int]:
+            judge = None
+            if self.warm_up:
+                judge = replace(self._objective(some, data.responses, space), likelihood=False)
+            columns = estimate(self._objective(some, searched, space), space, judge)
+            units = data.unit_of[some[0].people[:1] if data.pooled else some[0].people]
+            return pd.DataFrame(columns, index=units), sum(len(chunk.people) for chunk in some)
+
         for people, space in self.work:
             chunks = data.layout.chunks(self.model, people)
-            for some in [list(chunks)] if data.pooled else ([chunk] for chunk in chunks):
-                judge = None
-                if self.warm_up:
-                    judge = replace(self._objective(some, data.responses, space), likelihood=False)
-                columns = estimate(self._objective(some, searched, space), space, judge)
-                units = data.unit_of[people[:1] if data.pooled else some[0].people]
-                self.found.append(pd.DataFrame(columns, index=units))
-                yield sum(len(chunk.people) for chunk in some)
+            steps = [list(chunks)] if data.pooled else ([chunk] for chunk in chunks)
+            for found, n_people in _in_threads(partial(search, space=space), steps):
+                self.found.append(found)
+                yield n_people
 
     def _objective(self, chunks: list[Chunk], responses: np.ndarray, space: Space) -> Objective:
         parts = [(chunk.batch, Responses.of(chunk, responses)) for chunk in chunks]

@@ -59,7 +59,7 @@ def predict(batch: Batch, values: Values, output: str = "posterior mean") -> np.
     for delta in np.unique(deltas):
         users = deltas == delta
         people = np.flatnonzero(users.any(axis=0)) if users.shape[1] > 1 else slice(None)
-        found = np.stack(_parts(tallies, people, float(delta), output))
+        found = np.stack(_parts(tallies, people, float(delta), values["pi"], output))
         if isinstance(people, slice):
             parts[:, users[:, 0]] = found[:, None]
         else:
@@ -71,9 +71,9 @@ def predict(batch: Batch, values: Values, output: str = "posterior mean") -> np.
 
 
 def _parts(
-    tallies: Tallies, people: np.ndarray | slice, delta: float, output: str
+    tallies: Tallies, people: np.ndarray | slice, delta: float, pi: np.ndarray, output: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The log Bayes factor of cci against flex, and P(A) under each."""
+    """The log Bayes factor of cci against flex, and P(A) under each; 0 where it cannot matter."""
     total, features = tallies.total[:, people], tallies.same_feature[:, :, people]
     size, n_features = tallies.table_size, tallies.n_features
     rising = _log_rising(delta, size)
@@ -84,8 +84,11 @@ def _parts(
         + _log_rising(2**n_features * delta, size)[total]
     ).sum(axis=0)
     p_a = _predictive if output == "predictive" else _posterior_mean
-    cci = p_a(total, features, 2, delta, size)
-    flex = p_a(total, tallies.same_stimulus[:, :, people], 2**n_features, delta, size)
+    cci = flex = np.zeros_like(evidence)
+    if output != "belief" and (pi > 0).any():
+        cci = p_a(total, features, 2, delta, size)
+    if output != "belief" and (pi < 1).any():
+        flex = p_a(total, tallies.same_stimulus[:, :, people], 2**n_features, delta, size)
     return evidence, cci, flex
 
 
