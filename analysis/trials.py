@@ -82,6 +82,9 @@ def unanswered(trials: pd.DataFrame) -> pd.Series:
 def canonical(table: pd.DataFrame) -> pd.DataFrame:
     """`prepare_trials`, but raising BadCell, for a caller that knows where the rows came from."""
     _check_columns(table)
+    # An export has the columns of its widest version, which those of another leave empty.
+    while len(features := feature_columns(table)) > 1 and table[features[-1]].isna().all():
+        table = table.drop(columns=features[-1])
     trials = _typed(table.reset_index(drop=True))
     person = pd.factorize(trials["participant"], sort=True)[0]
     _check_people(trials, person)

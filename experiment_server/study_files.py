@@ -19,13 +19,6 @@ from experiment_server.texts import COMMON_TEXTS, check_placeholders, default_te
 
 BUILT_IN_FOLDER = Path(__file__).with_name("studies")
 
-# Columns of the export, which a factor would overwrite.
-_COMMON_COLUMNS = re.compile(
-    r"participant|condition|trial|phase|x\d+|category|choice|rating|count|rt_ms|included|study|"
-    r"study_version|design|simulated|exclusion_reason|ended_by|feedback_ms|status|seed|age|gender|"
-    r"comments|n_trials|started_at|finished_at|duration_s|recorded_at|recruiter|recruiter_id"
-)
-
 
 def study_files(folder: Path | None) -> dict[str, Path]:
     """Every study on offer, by name. A file in `folder` replaces a built-in one of its name."""
@@ -81,14 +74,6 @@ def read_study(file: Path) -> Study:
         study = task.study_type.model_validate(written)
     except ValidationError as error:
         mistakes += _field_mistakes(error, task)
-    else:
-        mistakes += [
-            f"conditions[{number}].factors: the export already has a column `{name}`; "
-            "rename this factor"
-            for number, condition in enumerate(study.conditions, 1)
-            for name in condition.factors
-            if name in task.columns or _COMMON_COLUMNS.fullmatch(name)
-        ]
     if mistakes:
         raise UserError("\n".join(f"{file}: {mistake}" for mistake in mistakes))
     return study

@@ -89,7 +89,7 @@ def fit(
 
 
 def _in_threads(work: Callable[[Step], Done], steps: Iterable[Step]) -> Iterator[Done]:
-    """Results in order, with only a few steps in memory. NumPy lets the threads run side by side."""
+    """Results in order, with few steps in memory. NumPy lets the threads run side by side."""
     running: deque[Future[Done]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
         for step in steps:

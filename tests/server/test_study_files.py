@@ -1,6 +1,7 @@
 import os
 import tomllib
 import unicodedata
+from pathlib import Path
 
 import pytest
 
@@ -62,8 +63,6 @@ def test_check_names_file_field_and_fix_for_every_mistake():
         ("lines-sampling", {"every_condition": {"repeats": 999}}, "limit is 10000 trials"),
         ("lines-sampling", {"every_condition": {"name": "same"}}, "rename one"),
         ("lines-sampling", {"every_condition": {"stroy": ""}}, "did you mean `story`"),
-        ("lines-sampling", {"every_condition": {"factors": {"trial": "1"}}}, "rename this factor"),
-        ("lines-sampling", {"every_condition": {"factors": {"stage": "1"}}}, "rename this factor"),
         ("lines-sampling", {"text": {"agree": " "}}, "text.agree: this is empty"),
         ("lines-sampling", {"task": "line"}, "use one of: lines, plankton"),
         ("plankton-deterministic", {"design": {"max_trials": 100}}, "raise `max_trials`"),
@@ -148,3 +147,16 @@ def test_a_broken_or_missing_file_stops_only_newcomers(app, damage):
     assert app.test_client().get("/s/short").status_code == 200
     assert Person(app, "short").start().screen == "paused"
     assert person.arrive().finish().session.passed
+
+
+def test_one_version_can_be_analysed_after_the_number_of_features_changed():
+    two = [{"stimulus": "01", "p": 0.5, "p_a": 1}, {"stimulus": "10", "p": 0.5, "p_a": 0}]
+    for design in ({"environment": two}, {}):
+        write_study("changed", "plankton-deterministic", design=design)
+        categorylab("simulate", "changed", "-n", 2, "--seed", 1)
+    categorylab("export", "changed", "--simulated", "-o", "data")
+    for source in (["changed", "--simulated"], ["data/trials.csv"]):
+        options = ["--study-version", 1, "--model", "gcm", "--skip-last", 0, "-o", "out"]
+        categorylab("fit", *source, *options)
+        header, *fits = Path("out/fits.csv").read_text(encoding="utf-8").splitlines()
+        assert ("w2" in header, "w3" in header, len(fits)) == (True, False, 2)
