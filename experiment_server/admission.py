@@ -148,6 +148,7 @@ class Admission:
                 "study": name,
                 "recruiter": visitor.recruiter,
                 "recruiter_id": visitor.recruiter_id,
+                "lower_id": visitor.recruiter_id.lower(),
                 "link_values": visitor.link_values,
             }
             connection.execute(insert(identities), identity)
@@ -201,7 +202,7 @@ def _own_session(connection: Connection, name: str, visitor: Visitor, who: Arriv
     own = held if held is not None and held.study == name else None
     if visitor.recruiter_id is not None:
         identity = select(identities.c.session_id).filter_by(
-            study=name, recruiter=visitor.recruiter, recruiter_id=visitor.recruiter_id
+            study=name, recruiter=visitor.recruiter, lower_id=visitor.recruiter_id.lower()
         )
         own = connection.execute(select(sessions).where(sessions.c.id.in_(identity))).first()
     if held is not None and (own is None or own.id != held.id):

@@ -35,7 +35,7 @@ def took_part_earlier(
     )
     related = (
         select(identities)
-        .filter_by(recruiter=visitor.recruiter, recruiter_id=visitor.recruiter_id)
+        .filter_by(recruiter=visitor.recruiter, lower_id=visitor.recruiter_id.lower())
         .where(identities.c.study.in_(set(study.recruiting.related_studies) - {name}))
     )
     if before is not None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Connection, Row, Select, delete, func, select, update
+from sqlalchemy import Column, Connection, Row, Select, delete, select, update
 
 from experiment_server.errors import UserError
 from experiment_server.oversight import audit
@@ -117,7 +117,7 @@ def _with_identity() -> Select:
 
 
 def _sessions_under(connection: Connection, recruiter_id: str) -> Sequence[Row]:
-    same = func.lower(identities.c.recruiter_id) == func.lower(recruiter_id)
+    same = identities.c.lower_id == recruiter_id.lower()
     return connection.execute(_with_identity().where(same)).all()
 
 

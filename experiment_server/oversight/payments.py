@@ -44,14 +44,8 @@ def is_listable(person: Row) -> bool:
 
 
 def waiting(people: Sequence[Row]) -> list[Row]:
-    """Those who are unpaid and in no round. An ID counts once, however its letters are cased."""
-    seen = {one.recruiter_id.lower() for one in people if one.round or one.paid_at}
-    due = []
-    for person in filter(is_listable, people):
-        if person.recruiter_id.lower() not in seen:
-            seen.add(person.recruiter_id.lower())
-            due.append(person)
-    return due
+    """Those who are unpaid and in no round."""
+    return [one for one in people if is_listable(one) and not (one.round or one.paid_at)]
 
 
 def rounds(people: Sequence[Row]) -> dict[int, list[Row]]:

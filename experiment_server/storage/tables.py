@@ -136,8 +136,9 @@ identities = Table(
     Column("study", Text, nullable=False),
     Column("recruiter", Text, nullable=False),
     Column("recruiter_id", Text, nullable=False),
+    Column("lower_id", Text, nullable=False),  # people are matched on this, and paid by the above
     Column("link_values", JSON, nullable=False),  # such as Prolific's SESSION_ID
-    UniqueConstraint("recruiter_id", "recruiter", "study"),
+    UniqueConstraint("lower_id", "recruiter", "study"),
 )
 
 earlier_participants = Table(

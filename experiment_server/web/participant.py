@@ -43,7 +43,9 @@ def blueprint(catalogue: Catalogue) -> Blueprint:
             static=static,
             api=url_for(".arrive", name=name).removesuffix("arrive"),
             # Tells apart the people who share a browser, without keeping their IDs in it.
-            person=digest([name, visitor.recruiter, visitor.recruiter_id, visitor.preview]),
+            person=digest(
+                [name, visitor.recruiter, (visitor.recruiter_id or "").lower(), visitor.preview]
+            ),
             preview=visitor.preview is not None,
         )
         return Response(html, headers=NO_STORE)

@@ -117,6 +117,7 @@ def upgrade() -> None:
         sa.Column("study", sa.Text(), nullable=False),
         sa.Column("recruiter", sa.Text(), nullable=False),
         sa.Column("recruiter_id", sa.Text(), nullable=False),
+        sa.Column("lower_id", sa.Text(), nullable=False),
         sa.Column("link_values", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(
             ["session_id"],
@@ -126,10 +127,10 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("session_id", name=op.f("pk_identities")),
         sa.UniqueConstraint(
-            "recruiter_id",
+            "lower_id",
             "recruiter",
             "study",
-            name=op.f("uq_identities_recruiter_id_recruiter_study"),
+            name=op.f("uq_identities_lower_id_recruiter_study"),
         ),
     )
     op.create_table(

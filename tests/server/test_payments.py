@@ -61,7 +61,7 @@ def test_nobody_is_missed_or_given_a_bonus_twice(app, researcher):
     assert lists(researcher, 1) == ["first\n", ""]
 
     researcher.do(f"{PAY}/1/cancel")
-    prolific(app, "FIRST").finish()
+    assert prolific(app, "FIRST").screen == "already_done"
     researcher.do(PAY, bonus="1")
     assert lists(researcher, 2) == ["slow\n", "slow,1.00\n"]
     assert researcher.post(PAY, bonus="1").status_code == 400

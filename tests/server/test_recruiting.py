@@ -109,7 +109,7 @@ def test_opening_a_link_makes_no_participant_and_sets_no_cookie(app, database):
 
 def test_coming_back_resumes_the_one_session_and_logs_the_gap(app, database):
     first = Person(app, "plankton-deterministic", PROLIFIC).start().until("learn").respond()
-    second = Person(app, "plankton-deterministic", PROLIFIC.replace("abc", "new")).start()
+    second = Person(app, "plankton-deterministic", PROLIFIC.replace("abc", "new").upper()).start()
     assert (second.step, second.reply["html"]) == (first.step, first.reply["html"])
     assert len(rows(database, tables.sessions)) == 1
     assert second.events[-1].kind == "resumed"
@@ -123,7 +123,7 @@ def test_a_repeated_start_without_an_id_is_one_session(app, database):
 
 def test_someone_from_a_related_study_is_turned_away(app):
     Person(app, "lines-categorization", PROLIFIC).start()
-    assert Person(app, "lines-sampling", PROLIFIC).start().screen == "screened_out"
+    assert Person(app, "lines-sampling", PROLIFIC.upper()).start().screen == "screened_out"
     assert Person(app, "plankton-deterministic", PROLIFIC).start().screen == "instructions"
     assert Person(app, "lines-categorization", PROLIFIC).arrive().screen == "instructions"
 
