@@ -105,6 +105,15 @@ class Study(Section):
     def condition(self, name: str) -> Condition:
         return next(condition for condition in self.conditions if condition.name == name)
 
+    def passages(self) -> dict[str, str]:
+        """Everything that a participant may read, by its field in the file."""
+        passages = {f"text.{key}": text for key, text in self.text.items()}
+        for number, check in enumerate(self.checks, 1):
+            passages[f"checks[{number}].question"] = check.question
+            for place, option in enumerate(check.options, 1):
+                passages[f"checks[{number}].options[{place}]"] = option
+        return passages
+
     def doubts(self) -> list[str]:
         """What is allowed but probably unintended, for `categorylab check` to point out."""
         return []

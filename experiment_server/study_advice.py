@@ -3,18 +3,22 @@
 from collections.abc import Collection, Iterator
 
 from experiment_server.study import Study
-from experiment_server.study_files import task_texts
+from experiment_server.study_files import read_study, study_files, task_texts
 from experiment_server.tasks import task_type
 
 
 def advice(study: Study, offered: Collection[str]) -> Iterator[str]:
     """`offered` holds the names of all studies that the server would offer."""
-    task = task_type(study.task)
-    if study.language.split("-")[0] != "en":
-        same = [key for key, text in task_texts(task).items() if study.text[key] == text]
-        if same:
-            yield f"text: still in English: {', '.join(same)}."
+    if study.language.split("-")[0] != "en" and (fields := _still_in_english(study)):
+        yield f"still in English: {', '.join(fields)}."
     for name in study.recruiting.related_studies:
         if name not in offered:
             yield f"recruiting.related_studies: no study file is called `{name}`."
     yield from study.doubts()
+
+
+def _still_in_english(study: Study) -> list[str]:
+    english = set(task_texts(task_type(study.task)).values())
+    for file in study_files(None).values():
+        english.update(read_study(file).passages().values())
+    return [field for field, passage in study.passages().items() if passage in english]

@@ -96,7 +96,16 @@ def test_a_file_as_windows_saves_it_is_the_same_study():
 def test_check_points_out_untranslated_text():
     short_lines(language="de", text={"agree": "Ja"})
     said = categorylab("check", "short").stdout
-    assert "still in English: title, consent, decline," in said
+    assert "still in English: text.title, text.consent, text.decline," in said
+    assert "checks[3].options[1]" in said
+    assert "conditions[2].reveal" in said
+
+
+def test_check_points_out_an_accuracy_rule_that_cannot_work():
+    short_lines(design={"examples_b": [30, 80], "test_values": [60]})
+    said = categorylab("check", "short").stdout
+    assert "can exclude nobody" in said
+    assert "counts B as an error" in said
 
 
 def test_html_in_a_study_file_stays_text(make_app, sqlite_url):

@@ -65,6 +65,14 @@ class LinesStudy(Study):
     def n_examples(self, condition: LinesCondition) -> int:
         return condition.n_examples or len(self.pool(condition))
 
+    def passages(self) -> dict[str, str]:
+        return super().passages() | {
+            f"conditions[{number}].{field}": passage
+            for number, condition in enumerate(self.conditions, 1)
+            for field in ("story", "reveal", "reminder")
+            if (passage := getattr(condition, field))
+        }
+
     def doubts(self) -> list[str]:
         doubts = []
         for condition in self.conditions:
@@ -73,6 +81,12 @@ class LinesStudy(Study):
                 doubts.append(
                     f"design.test_values: none lies within A's range in `{condition.name}`, so "
                     "the accuracy rule can exclude nobody there."
+                )
+            if any(pool[0] <= value <= pool[-1] for value in self.design.examples_b):
+                doubts.append(
+                    f"design.examples_b: some lie within A's range in `{condition.name}`, where "
+                    "the accuracy rule counts B as an error. Move them, or lower "
+                    "exclusions.accuracy."
                 )
         return doubts
 
