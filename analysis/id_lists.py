@@ -35,7 +35,8 @@ def read_ids(path: str | Path, *, encoding: str = "utf-8", sheet: str | None = N
     if named is None and len(found.columns) > 1:
         raise AnalysisError(
             f"{found.place} has several columns, and none is called `Participant id` or "
-            "`recruiter_id`. Rename the one with the recruiter's IDs, or list one ID a line."
+            "`recruiter_id`. Rename the one with the recruiter's IDs, or list one ID a line. "
+            "Our own export holds them only when made --with-ids."
         )
     if len(found.header) == 1 and found.rows_above:
         raise AnalysisError(

@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-from dataclasses import replace
 from functools import cached_property
 
 from sqlalchemy import Connection, Row, insert, select, update
@@ -60,7 +59,7 @@ class Admission:
         if obstacle:
             return self._turn_away(name, study, visitor, arrival, obstacle)
         if kind == "preview":
-            self._previewed_condition(name, study, visitor)
+            self.previewed_condition(name, study, visitor)
         return Reply(study, Screen("consent", "consent.html"), kind)
 
     def start(self, name: str, start: Start) -> Reply:
@@ -76,15 +75,14 @@ class Admission:
         if start.simulator:
             visitor = Visitor()
         if visitor.preview is not None:
-            self._previewed_condition(name, study, visitor)
+            self.previewed_condition(name, study, visitor)
         with self.database.write() as connection:
             state = lock_study(connection, name)
             known = _own_session(connection, name, visitor, start)
             obstacle = None if known else self._admit(connection, version, state, visitor, start)
             session = _own_session(connection, name, visitor, start)
         if session is None:
-            reply = self._turn_away(name, study, visitor, start, str(obstacle))
-            return replace(reply, kind="simulated") if start.simulator else reply
+            return self._turn_away(name, study, visitor, start, str(obstacle))
         return self._resume(session, start) if known else self.running.current(session)
 
     def leave(self, name: str, departure: Departure) -> Reply:
@@ -108,7 +106,7 @@ class Admission:
         seed = simulator.seed if simulator else secrets.randbits(48)
         now = self.running.clock()
         if kind == "preview":
-            condition = self._previewed_condition(name, study, visitor)
+            condition = self.previewed_condition(name, study, visitor)
         else:
             filling = assignment.cells(connection, name, study, kind, now)
             if not simulator or simulator.keep_quotas:
@@ -155,21 +153,18 @@ class Admission:
         return None
 
     def _resume(self, session: Row, arrival: Arrival) -> Reply:
-        """Another browser may take over a session under way, but never gets a completion code."""
+        """Another browser may take over a task under way, but never gets a finisher's code."""
         same_browser = session.token_hash == arrival.token_hash
-        if session.screen not in ("done", "withdrawn"):
+        if session.status == "active":
             now = self.running.clock()
-            detail = {
-                "gap_s": round(now - session.last_seen_at, 1),
-                "new_browser": not same_browser,
-            }
+            gap = round(now - session.last_seen_at, 1)
+            detail = {"gap_s": gap, "new_browser": not same_browser}
             event = {"session_id": session.id, "step": session.step, "kind": "resumed", "at": now}
-            unfinished = (sessions.c.id == session.id) & (sessions.c.screen != "done")
+            unfinished = update(sessions).filter_by(id=session.id, status="active")
             with self.database.write() as connection:
-                take_over = update(sessions).where(unfinished).values(token_hash=arrival.token_hash)
-                if connection.execute(take_over).rowcount:
+                if connection.execute(unfinished.values(token_hash=arrival.token_hash)).rowcount:
                     connection.execute(insert(events), event | {"detail": detail})
-        elif not same_browser and session.screen == "done":
+        elif session.status == "finished" and not same_browser:
             study = self.catalogue.by_id(session.version_id).study
             passage = study.text["already_done"]
             return Reply(study, Screen("already_done", "ending.html", {"passage": passage}))
@@ -179,16 +174,20 @@ class Admission:
         self, name: str, study: Study, visitor: Visitor, arrival: Arrival, reason: str
     ) -> Reply:
         ending = recruiters.Ending()
-        if reason in Endings.model_fields and visitor.preview is None:
-            ending = recruiters.ending(study.recruiting, visitor, reason)
+        simulated = isinstance(arrival, Start) and arrival.simulator is not None
+        if visitor.preview is None and not simulated:
+            if reason in Endings.model_fields:
+                ending = recruiters.ending(study.recruiting, visitor, reason)
             row = {"study": name, "token_hash": arrival.token_hash, "reason": reason}
             with self.database.write() as connection:
                 counted = insert_if_new(connection, turnaways)
                 connection.execute(counted, row | {"at": self.running.clock()})
         context = {"passage": study.text[reason], "ending": ending}
-        return Reply(study, Screen(reason, "ending.html", context))
+        return Reply(
+            study, Screen(reason, "ending.html", context), "simulated" if simulated else "real"
+        )
 
-    def _previewed_condition(self, name: str, study: Study, visitor: Visitor) -> str:
+    def previewed_condition(self, name: str, study: Study, visitor: Visitor) -> str:
         for condition in study.conditions:
             key = recruiters.preview_key(self.preview_secret, name, condition.name)
             if hmac.compare_digest(key.encode(), str(visitor.preview).encode()):

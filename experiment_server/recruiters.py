@@ -25,11 +25,12 @@ LINK_QUERIES = {
     "sona": f"?{SONA_PARAMETER}=%SURVEY_CODE%",
     "connect": "",
 }
+_OF_A_RECRUITER = re.compile(r"prolific|survey.?code|sona$|participant.?id|assignment.?id")
 _UNFILLED = re.compile(r"[{}<>\[\]\x00-\x1f\x7f]|%\w+%|^$")
 
 
 class BadLink(ValueError):
-    """The link would make everyone who follows it one person."""
+    """The link is a recruiter's, but does not say who has come."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,9 @@ def read_link(query: str, recruiting: Recruiting) -> Visitor:
                 raise BadLink(key)
             kept = {name: values[name.lower()] for name in others if name.lower() in values}
             return Visitor(recruiter, recruiter_id, kept)
+    # Taken for a plain link, a misspelt parameter would leave the person unpaid.
+    if misspelt := next(filter(_OF_A_RECRUITER.search, values), None):
+        raise BadLink(misspelt)
     return Visitor()
 
 

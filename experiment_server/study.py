@@ -71,7 +71,9 @@ class Recruiting(Section):
     @field_validator("sona")
     @classmethod
     def _sona_grants_credit_by_url(cls, sona: Endings) -> Endings:
-        if sona.completed and "credit_token=" not in sona.completed:
+        if sona.completed and not all(
+            part in sona.completed for part in ("webstudy_credit.aspx", "credit_token=")
+        ):
             raise ValueError("set `completed` to SONA's client-side completion URL, whole")
         return sona
 
@@ -116,7 +118,18 @@ class Study(Section):
 
     def doubts(self) -> list[str]:
         """What is allowed but probably unintended, for `categorylab check` to point out."""
-        return []
+        doubts = []
+        if not any(condition.quota for condition in self.conditions):
+            doubts.append("conditions: every quota is 0, so nobody can start.")
+        for recruiter, endings in self.recruiting:
+            if isinstance(endings, Endings) and endings.completed:
+                doubts += [
+                    f"recruiting.{recruiter}.{outcome}: the same as `completed`, so these people "
+                    "will look like finishers."
+                    for outcome, ending in endings
+                    if outcome != "completed" and ending == endings.completed
+                ]
+        return doubts
 
     def shareable(self) -> dict[str, Any]:
         """The definition without completion codes and credit tokens."""

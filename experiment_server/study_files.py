@@ -55,8 +55,8 @@ def read_study(file: Path) -> Study:
         raise UserError(f"{file}: this is not UTF-8; save it again with that encoding.") from error
     except tomllib.TOMLDecodeError as error:
         raise UserError(
-            f"{file}: this is not valid TOML: {error}. Text needs straight quotes, and numbers a "
-            "decimal point."
+            f"{file}: this is not valid TOML: {error}. The usual causes are a key or [table] "
+            "written twice, curly quotes and a decimal comma."
         ) from error
     if "task" not in written:
         raise UserError(f'{file}: task: this is required; start the file with task = "lines", say.')

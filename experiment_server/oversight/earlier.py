@@ -43,7 +43,7 @@ def import_ids(database: Database, name: str, recruiter_ids: Iterable[str]) -> I
             add = insert_if_new(connection, earlier_participants)
             connection.execute(add, new[start : start + _BATCH])
     with database.write() as connection:
-        detail = f"{len(ids)} IDs, of which {len(new)} new"
+        detail = f"IDs: {len(ids)}, of which {len(new)} new"
         audit.record(connection, name, "earlier participants imported", detail)
     return Imported(len(ids), len(new), n_started)
 
@@ -56,4 +56,4 @@ def count_listed(connection: Connection, name: str) -> int:
 def clear_list(database: Database, name: str) -> None:
     with database.write() as connection:
         if n := connection.execute(delete(earlier_participants).filter_by(study=name)).rowcount:
-            audit.record(connection, name, "earlier participants cleared", f"{n} IDs")
+            audit.record(connection, name, "earlier participants cleared", f"IDs: {n}")

@@ -121,7 +121,7 @@ def _over_http(
     pool = ThreadPoolExecutor(at_once)
     try:
         with closing(Client(url, study, FIRST_CONTACT_S)) as door:
-            task = door.post("arrive", {"token": secrets.token_hex(16)})["task"]
+            task = door.post("task", {})["task"]
             door.patience = PATIENCE_S
             visits = []
             for seed in seeds:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Response, jsonify, request
+from flask import Flask, Response, jsonify, redirect, request, url_for
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from werkzeug.exceptions import HTTPException
@@ -40,6 +40,8 @@ def create_app(settings: Settings) -> Flask:
     app.register_blueprint(participant.blueprint(catalogue))
     admin.register(app, catalogue, settings)
 
+    app.add_url_rule("/", "home", lambda: redirect(url_for("admin.overview")))
+
     @app.get("/health")
     def health() -> dict[str, str]:
         with database.read() as connection:
@@ -74,7 +76,7 @@ def _mounted(app: WSGIApplication, prefix: str) -> WSGIApplication:
 
 
 def _error(status: int, code: str, message: str) -> Response:
-    if request.accept_mimetypes.best == "text/html":
+    if "text/html" in request.headers.get("Accept", ""):
         return Response(message, status, mimetype="text/plain")
     response = jsonify(error=code, message=message)
     response.status_code = status

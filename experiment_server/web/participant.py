@@ -32,6 +32,8 @@ def blueprint(catalogue: Catalogue) -> Blueprint:
         static = url_for("static", filename="")
         try:
             study, visitor = admission.visitor(name, request.query_string.decode(errors="replace"))
+            if visitor.preview is not None:
+                admission.previewed_condition(name, study, visitor)
         except Refusal as refusal:
             if (known := catalogue.last_good(name)) is None:
                 raise
@@ -49,6 +51,12 @@ def blueprint(catalogue: Catalogue) -> Blueprint:
             preview=visitor.preview is not None,
         )
         return Response(html, headers=NO_STORE)
+
+    @routes.post("/task")
+    def task(name: str) -> dict[str, str]:
+        """For `simulate`, which picks its default model by the task."""
+        entries.take(request.remote_addr)
+        return {"task": admission.visitor(name, "")[0].task}
 
     @routes.post("/arrive")
     def arrive(name: str) -> Response:

@@ -85,7 +85,6 @@ def reply_body(reply: Reply, *, with_frame: bool) -> dict[str, Any]:
     if with_frame:
         window = task_type(reply.study.task).window(reply.study)
         started = reply.task is not None
-        body["task"] = reply.study.task
         body["frame"] = render(
             reply.study, "frame.html", window=window, started=started, kind=reply.kind
         )

@@ -140,3 +140,24 @@ def test_a_prolific_visit_from_link_to_redirect(server, open_page):
     page.wait_for_url("https://app.prolific.com/submissions/complete?cc=C0DE")
     assert [identity.recruiter_id for identity in stored(server, tables.identities)] == ["5f3c0a"]
     assert "5f3c0a" not in server.log.read_text()
+
+
+def test_a_double_click_answers_once_and_a_preview_can_start_again(server, open_page):
+    short_lines()
+    page = open_page()
+    visit = Visit(page, previews(server, "short")["four"]).to_test()
+    # The second click lands 300 ms after the next item appears.
+    page.evaluate("""async () => {
+        const click = (detail) => document.querySelector("[data-response]")
+            .dispatchEvent(new MouseEvent("click", { detail, bubbles: true }));
+        const next = new Promise((shown) =>
+            new MutationObserver(shown).observe(stage, { childList: true }));
+        click(1);
+        await next;
+        await new Promise((done) => setTimeout(done, 300));
+        click(2);
+    }""")
+    visit.press("j")
+    answers = [json.loads(trial.answer) for trial in stored(server, tables.trials) if trial.answer]
+    assert answers == [{"response": "left"}, {"response": "right"}]
+    assert visit.click("Start again").screen == "consent"

@@ -156,13 +156,16 @@ def test_response_times_come_from_frame_and_event_timestamps(server, visit):
 
 def test_the_window_its_changes_and_lost_focus_are_logged(server, visit):
     page = visit.page
+    page.set_viewport_size({"width": 200, "height": 200})
+    expect(page.get_by_text("too small")).to_be_visible()
+    page.wait_for_timeout(400)
     page.set_viewport_size({"width": 900, "height": 700})
     page.wait_for_function("() => document.documentElement.style.getPropertyValue('--fit') > 2.3")
     page.evaluate("dispatchEvent(new Event('blur'))")
     visit.press("f")
     events = stored(server, tables.events)
     sizes = [(e.detail["width"], e.detail["pixel_ratio"]) for e in events if e.kind == "viewport"]
-    assert sizes == [(1366, 1), (900, 1)]
+    assert sizes == [(1366, 1), (200, 1), (900, 1)]
     assert "blur" in [event.kind for event in events]
 
 

@@ -40,7 +40,7 @@ FORM = {
 
 def researcher_routes(app):
     """Every route but the few that are meant for everyone."""
-    public = {"static", "health", "admin.static", "admin.login"}
+    public = {"static", "health", "home", "admin.static", "admin.login"}
     urls = app.url_map.bind("localhost")
     for rule in app.url_map.iter_rules():
         if rule.endpoint not in public and not rule.rule.startswith("/s/"):

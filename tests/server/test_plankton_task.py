@@ -100,7 +100,11 @@ def test_interludes_come_on_time_and_state_the_expected_accuracy():
         range(200, 3000, 100), "progress"
     )
     # Always A: .38 x .95 + .33 x .25 + .29 x .94. The optimum takes .75 in the middle term.
-    assert interludes[200].context["values"] == {"expected": "71.6", "optimal": "88.1"}
+    assert interludes[200].context["values"] == {
+        "window": 200,
+        "expected": "71.6",
+        "optimal": "88.1",
+    }
     assert (len(trials), ended_by) == (3000, "trial-limit")
     assert person.judge(trials, ended_by) == [("criterion", True, 3000, None)]
 

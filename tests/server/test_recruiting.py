@@ -75,7 +75,9 @@ def test_sona_credit_reaches_only_the_browser_that_finished(app):
     short_lines(recruiting=RECRUITING)
     person = Person(app, "short", "?survey_code=4711").start()
     guesser = Person(app, "short", "?survey_code=4711").arrive()
-    assert way_out(person.arrive().finish()) == f"{CREDIT}4711"
+    person.arrive().until("demographics")
+    assert guesser.arrive().screen == "already_done"
+    assert way_out(person.finish()) == f"{CREDIT}4711"
     assert guesser.post("respond", step=person.step - 1).status_code == 404
     for entry in (guesser.arrive, guesser.start):
         assert entry().screen == "already_done"
@@ -90,7 +92,14 @@ def test_a_recruiter_without_an_ending_gets_a_code_of_its_own(app):
 
 
 @pytest.mark.parametrize(
-    "link", ["?PROLIFIC_PID={{%PROLIFIC_PID%}}", "?survey_code=%SURVEY_CODE%", "?id=", "?id=a%00"]
+    "link",
+    [
+        "?PROLIFIC_PID={{%PROLIFIC_PID%}}",
+        "?survey_code=%SURVEY_CODE%",
+        "?id=",
+        "?id=a%00",
+        "?PROLIFIC_ID=a",
+    ],
 )
 def test_an_unfilled_placeholder_is_explained(make_app, sqlite_url, link):
     app = make_app(sqlite_url)
@@ -175,6 +184,7 @@ def test_a_stopped_study_admits_nobody_but_lets_people_finish(app, database, sta
     early = Person(app, "short").start()
     change(database, update(tables.studies).values(state=state))
     assert Person(app, "short").start().screen == state
+    assert [row.reason for row in rows(database, tables.turnaways)] == [state]
     assert early.arrive().finish().session.passed
 
 
@@ -200,3 +210,11 @@ def test_one_address_cannot_flood_the_entrance(make_app, sqlite_url, monkeypatch
     assert [client.get("/s/lines-sampling").status_code for _ in range(4)] == [200, 200, 200, 429]
     other = client.get("/s/lines-sampling", environ_base={"REMOTE_ADDR": "127.0.0.2"})
     assert other.status_code == 200
+
+
+def test_a_wrong_address_gets_a_sentence(make_app, sqlite_url):
+    client = make_app(sqlite_url).test_client()
+    as_browser = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+    assert client.get("/s/nope", headers=as_browser).text == "There is no study at this address."
+    assert "matches no condition" in client.get("/s/lines-sampling?preview=zz").text
+    assert client.get("/").location == "/admin"

@@ -58,7 +58,7 @@ def test_the_log_holds_exactly_the_acknowledged_answers(app, moves):
             assert send(*sent[number % len(sent)]) == 200
         elif move == "stale":
             send(number % 25, {"response": button})
-        elif move == "other browser" and person.screen != "done":
+        elif move == "other browser" and person.session.status == "active":
             person.token = secrets.token_hex(16)
         assert person.arrive().step == len({step for step, _ in sent})
 

@@ -112,5 +112,6 @@ def test_a_crowd_with_dropouts_and_guessers_ends_with_exact_quotas(database_url)
     usable = Counter(p.condition for p in people if p.passed)
     punctual = Counter(p.condition for p in people if p.passed and p.id not in late)
     assert len(usable) == 3
+    assert stored(database_url, tables.turnaways) == []
     assert min(usable.values()) >= quota >= max(punctual.values())
     assert sum(p.status == "finished" and not p.passed for p in people) > 10

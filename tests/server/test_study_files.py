@@ -101,9 +101,15 @@ def test_check_points_out_untranslated_text():
     assert "conditions[2].reveal" in said
 
 
-def test_check_points_out_an_accuracy_rule_that_cannot_work():
-    short_lines(design={"examples_b": [30, 80], "test_values": [60]})
+def test_check_points_out_settings_that_cannot_be_meant():
+    short_lines(
+        design={"examples_b": [30, 80], "test_values": [60]},
+        quota=0,
+        recruiting={"plain": {"completed": "X", "no_consent": "X"}},
+    )
     said = categorylab("check", "short").stdout
+    assert "nobody can start" in said
+    assert "plain.no_consent: the same as" in said
     assert "can exclude nobody" in said
     assert "counts B as an error" in said
 

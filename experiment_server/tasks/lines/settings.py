@@ -74,7 +74,7 @@ class LinesStudy(Study):
         }
 
     def doubts(self) -> list[str]:
-        doubts = []
+        doubts = super().doubts()
         for condition in self.conditions:
             pool = self.pool(condition)
             if not any(pool[0] <= value <= pool[-1] for value in self.design.test_values):

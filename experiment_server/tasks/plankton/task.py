@@ -209,6 +209,7 @@ class PlanktonTask(Task):
     def _progress(self, record: Record) -> Screen:
         environment = self.study.design.environment
         values = {
+            "window": len(record.recent),
             "expected": f"{100 * record.expected_accuracy(environment):.1f}",
             "optimal": f"{100 * optimal_accuracy(environment):.1f}",
         }

@@ -27,6 +27,13 @@ function ownToken() {
 
 const token = ownToken();
 
+// For previews, which keep all that they know in this tab.
+export function startAfresh() {
+  stored("sessionStorage", `categorylab:${person}`, null);
+  history.replaceState(null, "");
+  location.reload();
+}
+
 // A value that outlives a reload of this tab.
 export function kept(name) {
   let value = stored("sessionStorage", `categorylab:${person}:${name}`);

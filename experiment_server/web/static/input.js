@@ -1,6 +1,6 @@
 // Keys, taps and forms, turned into answers with the time of the event that gave them.
 
-const DOUBLE_CLICK_MS = 250;
+const DOUBLE_CLICK_MS = 500;
 const stage = document.getElementById("stage");
 const held = new Set();
 let waiting = null;

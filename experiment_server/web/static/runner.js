@@ -1,6 +1,6 @@
 // Shows what the server sends and returns the answers. The server holds the position.
 
-import { kept, post } from "./connection.js";
+import { kept, post, startAfresh } from "./connection.js";
 import { nextAnswer, stopWaiting } from "./input.js";
 import { fitWindow, log, takeEvents } from "./surroundings.js";
 
@@ -13,15 +13,17 @@ let busy = false;
 
 // Resolves to the timestamp of the frame that first shows `html`.
 function show(html, screen, step) {
+  const ready = performance.now();
   return new Promise((resolve) =>
-    requestAnimationFrame((onset) => {
+    requestAnimationFrame((frame) => {
       stage.innerHTML = html;
       Object.assign(stage.dataset, { screen, step: step ?? "" });
       for (const anchor of stage.querySelectorAll("a:not([data-redirect])")) anchor.target = "_blank";
       fitWindow();
       if (screen !== "feedback" && screen !== "learn") scrollTo(0, 0);
       stage.querySelector("[data-focus]")?.focus({ preventScroll: true });
-      resolve(onset);
+      // A frame's timestamp is its start, which can lie before there was anything to show.
+      resolve(Math.max(frame, ready));
     }),
   );
 }
@@ -63,7 +65,7 @@ async function run(reply) {
       await nextAnswer(onset);
     }
     const onset = await show(reply.html, reply.screen, reply.step);
-    if (stage.querySelector("[data-ending]")) return end(reply);
+    if (stage.querySelector("[data-ending]")) return end(reply, answeredAt !== null);
     if (reply.step === null) return;
     const { answer, at } = await nextAnswer(onset);
     answeredAt = at;
@@ -77,11 +79,13 @@ function tenths(milliseconds) {
   return Math.max(0, Math.round(milliseconds * 10) / 10);
 }
 
-function end(reply) {
+function end(reply, justFinished) {
   if (reply.screen === "withdrawn") document.getElementById("withdraw")?.remove();
-  // Only a completed study redirects by itself; the other endings are there to be read.
+  // Only finishing redirects by itself. Other endings, and a later visit, are there to be read.
   const way = stage.querySelector("[data-redirect]");
-  if (way && reply.screen === "done") setTimeout(() => location.assign(way.href), REDIRECT_MS);
+  if (way && justFinished && reply.screen === "done") {
+    setTimeout(() => dialog().open || !way.isConnected || location.assign(way.href), REDIRECT_MS);
+  }
 }
 
 const dialog = () => document.querySelector("dialog");
@@ -89,6 +93,7 @@ const actions = {
   start: () => enter("start"),
   no_consent: () => enter("leave", { link, reason: "no_consent" }),
   unsuitable_device: () => enter("leave", { link, reason: "unsuitable_device" }),
+  preview_again: startAfresh,
   ask_to_withdraw: () => dialog().showModal(),
   stay() {
     dialog().close();

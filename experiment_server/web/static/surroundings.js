@@ -1,12 +1,17 @@
 // The window around the study: its size, and the events that could change what was seen.
 
 const MOST_EVENTS = 50;
+const DRAG_MS = 200;
 let events = [];
 
 export function log(kind, detail = {}) {
-  // Dragging a window's edge fires many resizes; the last one is what counts.
-  if (kind === "viewport" && events.at(-1)?.kind === kind) events.pop();
-  events = [...events, { kind, detail: { ...detail, page_ms: Math.round(performance.now()) } }];
+  const page_ms = Math.round(performance.now());
+  const last = events.at(-1);
+  // Dragging a window's edge fires many resizes; only a size that lasts counts.
+  if (kind === "viewport" && last?.kind === kind && page_ms - last.detail.page_ms < DRAG_MS) {
+    events.pop();
+  }
+  events = [...events, { kind, detail: { ...detail, page_ms } }];
   events = events.slice(-MOST_EVENTS);
 }
 
