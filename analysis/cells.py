@@ -11,9 +11,21 @@ from analysis.errors import AnalysisError
 
 # How R, pandas, jsPsych and PsychoPy write an empty cell. In a column of names these are names.
 EMPTY = frozenset({"", "na", "n/a", "nan", "null", "none"})
+# A spreadsheet saves true and false in its own language.
+_TRUE_AND_FALSE = (
+    "TRUE/FALSE WAHR/FALSCH VRAI/FAUX VERDADERO/FALSO VERDADEIRO/FALSO VERO/FALSO WAAR/ONWAAR "
+    "SANT/FALSKT SAND/FALSK SANN/USANN TOSI/EPÄTOSI PRAWDA/FAŁSZ PRAVDA/NEPRAVDA IGAZ/HAMIS "
+    "DOĞRU/YANLIŞ ИСТИНА/ЛОЖЬ"
+)
+SPREADSHEET_FLAGS = {
+    word: flag
+    for pair in _TRUE_AND_FALSE.casefold().split()
+    for word, flag in zip(pair.split("/"), (True, False), strict=True)
+}
 FLAGS = {
-    **dict.fromkeys(("true", "t", "yes", "1", "1.0"), True),
-    **dict.fromkeys(("false", "f", "no", "0", "0.0"), False),
+    **SPREADSHEET_FLAGS,
+    **dict.fromkeys(("t", "yes", "1", "1.0"), True),
+    **dict.fromkeys(("f", "no", "0", "0.0"), False),
 }
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 

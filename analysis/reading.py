@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from analysis import translation
+from analysis import folders, translation
 from analysis.cells import BadCell, folded
 from analysis.errors import AnalysisError
 from analysis.exports import exported_table, read_participants
 from analysis.id_lists import read_ids
+from analysis.scales import in_our_units
 from analysis.selection import chosen_participants, matching_rows
 from analysis.table_files import Cells, column_key, read_cells, table_files
-from analysis.trials import canonical, counted, is_standard, unanswered
+from analysis.trials import canonical, counted, is_standard, require_columns, unanswered
 
 __all__ = ["ReadOptions", "TrialFile", "read_file", "read_ids", "read_trials"]
 
@@ -70,10 +71,10 @@ def read_file(path: str | Path, **options: Any) -> TrialFile:
     everyone = rows.table.get("participant")
     keep = [how.keep] if isinstance(how.keep, str) else how.keep
     if keep:
-        rows.narrow(matching_rows(rows.table, keep, str(path)))
+        rows.narrow(matching_rows(rows.table, keep, str(path), rows.header))
         notes.append(f"Kept the {len(rows.table):,} of {rows.total:,} rows with {', '.join(keep)}.")
     trials = _trials(rows, how, notes)
-    notes += _doubts(trials, rows.table)
+    notes += _doubts(trials, rows)
 
     participants = None if path.is_dir() else read_participants(path, how.encoding, notes)
     if participants is not None:
@@ -99,9 +100,9 @@ class _Rows:
     """The rows of one or several files as text under our names, and where each came from."""
 
     def __init__(self, path: Path, how: ReadOptions, notes: list[str]) -> None:
-        self.path = path
+        self.path, self.asked = path, how.columns
         self.theirs = {column_key(k): column_key(v) for k, v in how.columns.items()}
-        files = table_files(path) if path.is_dir() else [path]
+        files = self.files = table_files(path) if path.is_dir() else [path]
         if not files:
             raise AnalysisError(f"{path} holds no CSV, TSV, Excel or Parquet file.")
         self.parts = [
@@ -110,7 +111,11 @@ class _Rows:
             )
             for file in files
         ]
+        names = dict.fromkeys(name for part in self.parts for name in part.header if name)
+        self.spelling = {column_key(name): name for name in reversed(names)}
+        self.header = list(names)
         tables = list(map(self._named, self.parts))
+        self.columns = [set(table.column_names) for table in tables]
         if path.is_dir():
             notes += _folder_notes(path, files, tables)
             tables = list(map(_with_participant, tables, files))
@@ -138,8 +143,8 @@ class _Rows:
                     f"{part.place}: two columns are called `{name}`. Rename or remove one."
                 )
             columns[key if key and key not in columns else f"{key or 'column'}_{at}"] = column
-        for ours, theirs in self.theirs.items():
-            if theirs and theirs not in columns:
+        for ours, theirs in self.asked.items():
+            if column_key(theirs) and column_key(theirs) not in columns:
                 raise AnalysisError(
                     f"{part.place} has no column `{theirs}` to read as `{ours}`, only "
                     f"{', '.join(part.header)}. Write --column OURS=YOURS."
@@ -151,6 +156,9 @@ class _Rows:
             if key not in self.theirs.values() or key not in self.theirs
         }
         return pa.table(mapped | rest)
+
+    def as_written(self, column: str) -> str:
+        return self.spelling.get(self.theirs.get(column) or column, column)
 
     def narrow(self, kept: np.ndarray) -> None:
         self.table = self.table[kept].reset_index(drop=True)
@@ -177,8 +185,7 @@ def _folder_notes(folder: Path, files: list[Path], tables: list[pa.Table]) -> li
     }
     for what, some in lists.items():
         if some:
-            more = f" and {len(some) - 5:,} more" * (len(some) > 5)
-            notes.append(f"{what}: {', '.join(file.name for file in some[:5])}{more}.")
+            notes.append(f"{what}: {folders.listed(some)}.")
     return notes
 
 
@@ -186,49 +193,52 @@ def _trials(rows: _Rows, how: ReadOptions, notes: list[str]) -> pd.DataFrame:
     # A column that was read under our name is not kept under its own as well.
     copies = [key for key in rows.theirs.values() if key and key not in rows.theirs]
     table = rows.table = rows.table.drop(columns=copies)
+    notes += folders.check_same_columns(rows.files, rows.parts, rows.columns, rows.file)
     try:
+        _check_columns(rows)
+        unnamed = [at for at, names in enumerate(rows.columns) if "participant" not in names]
+        notes += folders.check_copies(rows.files, unnamed, table, rows.file)
         table = translation.with_our_labels(table, how.labels)
         table = translation.with_decimal_points(table, rows.file, how.decimal)
         if how.decimal is None:
             # These separators are the ones used where a point marks thousands.
             doubted = np.array([part.separator in (";", "\t") for part in rows.parts])
             translation.refuse_thousands_points(table, rows.file, doubted[rows.file])
-        table = translation.in_our_units(table, {column_key(k): v for k, v in how.divide.items()})
+        table = in_our_units(table, {column_key(k): v for k, v in how.divide.items()})
         # In our own export, which has a `design`, no condition was typed by hand.
         if "condition" in table and "design" not in table:
             table = table.assign(condition=translation.one_spelling(table["condition"], notes))
         trials = canonical(table)
         if "trial" not in table:
-            _check_one_file_each(table["participant"], rows.file)
+            folders.check_one_file_each(table["participant"], rows.file)
     except BadCell as fault:
-        raise fault.located(rows.place, rows.theirs.get(fault.column)) from None
+        raise fault.located(rows.place, rows.as_written(fault.column)) from None
     except AnalysisError as error:
         raise AnalysisError(f"{rows.path}: {error}") from None
-    if "choice" not in table and "rating" not in table:
-        raise AnalysisError(
-            f"{rows.path}: There is no column `choice` or `rating`, only {', '.join(table)}. "
-            "Rename yours, or name it with --column choice=YOURS."
-        )
     further = [name for name in trials if not is_standard(name)]
     return trials.assign(**{name: translation.as_written(trials[name]) for name in further})
 
 
-def _check_one_file_each(participant: pd.Series, file: np.ndarray) -> None:
-    person = pd.factorize(participant)[0]
-    first_row = np.unique(person, return_index=True)[1][person]
-    if (again := file != file[first_row]).any():
-        row = int(again.argmax())
-        problem = (
-            f"{participant[row]!r} is in two files, and there are no trial numbers to tell a copy "
-            "from a sequel. Remove one file, or add a `trial` column."
+def _check_columns(rows: _Rows) -> None:
+    present = ", ".join(rows.header)
+    if "participant" not in rows.table:
+        raise AnalysisError(
+            f"There is no column `participant`, only {present}. Add it, or name yours with "
+            "--column participant=YOURS. If this is one person's file, call it after them, put it "
+            "in a folder and give the folder instead."
         )
-        raise BadCell(row, "participant", problem, int(first_row[row]))
+    require_columns(rows.table, present)
+    if "choice" not in rows.table and "rating" not in rows.table:
+        raise AnalysisError(
+            f"There is no column `choice` or `rating`, only {present}. "
+            "Rename yours, or name it with --column choice=YOURS."
+        )
 
 
-def _doubts(trials: pd.DataFrame, written: pd.DataFrame) -> list[str]:
+def _doubts(trials: pd.DataFrame, rows: _Rows) -> list[str]:
     """What was read by the rules, but may not be what the file's author meant."""
-    notes = empty_responses(trials)
-    unused = [name for name in written if not is_standard(name)]
+    notes, written = empty_responses(trials), rows.table
+    unused = [rows.as_written(name) for name in written if not is_standard(name)]
     absent = [f"no `{name}`, so {then}" for name, then in _IF_ABSENT.items() if name not in written]
     if unused and absent:
         notes.append(
@@ -243,7 +253,8 @@ def _doubts(trials: pd.DataFrame, written: pd.DataFrame) -> list[str]:
                 "They are read as study rows; if they are missed responses, add a `phase` column."
             )
     people = pd.Series(trials["participant"].unique())
-    bare = people.map(lambda name: folded(name).lstrip("0").removesuffix(".0"))
+    bare = people.map(lambda name: folded(folders.without_copy_number(name)))
+    bare = bare.str.lstrip("0").str.removesuffix(".0")
     if len(alike := people[bare.duplicated(keep=False)]):
         notes.append(
             f"These IDs look alike, but count as different people: {', '.join(alike[:12])}."

@@ -1,14 +1,16 @@
 """Choosing the rows of a table by rules such as `task=response` and `phase!=practice`."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from analysis.cells import folded, shown
+from analysis.cells import FLAGS, NUMBER, folded, shown
 from analysis.errors import AnalysisError
 from analysis.table_files import column_key
+from analysis.trials import is_feature
 
 
 @dataclass(frozen=True)
@@ -28,19 +30,32 @@ class Rule:
 
     def holds(self, column: pd.Series) -> np.ndarray:
         codes, values = pd.factorize(column)
-        listed = [spelling in self.values for spelling in (*map(folded, values), "")]
+        named = set(map(self._meaning, self.values))
+        listed = [self._meaning(spelling) in named for spelling in (*map(folded, values), "")]
         return np.array(listed)[codes] == self.wanted
 
+    def _meaning(self, spelling: str) -> str | float | bool:
+        """A feature's -99 is -99.0 and false is FALSCH, but participant 007 is not 7."""
+        if self.column in ("included", "simulated"):
+            return FLAGS.get(spelling, spelling)
+        number = spelling.replace(",", ".").replace("−", "-")
+        return (
+            float(number) if is_feature(self.column) and re.fullmatch(NUMBER, number) else spelling
+        )
 
-def matching_rows(table: pd.DataFrame, keep: Sequence[str], name: str) -> np.ndarray:
+
+def matching_rows(
+    table: pd.DataFrame, keep: Sequence[str], name: str, header: Sequence[str] = ()
+) -> np.ndarray:
     """A mask of the rows that meet every rule. Meeting none is an error about `name`."""
     kept = np.ones(len(table), bool)
     for text in keep:
         rule = Rule.parse(text)
         if rule.column not in table:
+            asked = text.partition("=")[0].removesuffix("!")
             raise AnalysisError(
-                f"{name} has no column `{rule.column}` to choose rows by, only "
-                f"{', '.join(table.columns)}."
+                f"{name} has no column `{asked}` to choose rows by, "
+                f"only {', '.join(header or table.columns)}."
             )
         before = kept
         kept = kept & rule.holds(table[rule.column])

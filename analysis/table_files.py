@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
@@ -20,10 +20,12 @@ from analysis.writing import FORMULA_START
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
-SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOKS, *PARQUET)
+TEXT = (".csv", ".tsv", ".txt")
+SUFFIXES = (*TEXT, *WORKBOOKS, *PARQUET)
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_ROWS = 50
 LONGEST_ROW_BYTES = 16 * 1024 * 1024
+_FROM_R = "from R, save the table with write.csv(..., row.names = FALSE)"
 
 IsKnown = Callable[[str], bool]
 
@@ -40,11 +42,12 @@ class Cells:
     separator: str = ""
 
 
-def _no_header(place: str, first_row: Iterable[str]) -> AnalysisError:
+def _no_header(place: str, first_row: Sequence[str]) -> AnalysisError:
+    unsplit = f" Spaces do not separate columns; {_FROM_R}." * (len(first_row) == 1)
     return AnalysisError(
         f"{place}: none of the first {HEADER_WITHIN_ROWS} rows names the columns `participant` and "
         f"`x1`; the first is {', '.join(first_row)[:200]!r}. Add a header, or name your columns "
-        "with --column participant=YOURS."
+        f"with --column participant=YOURS.{unsplit}"
     )
 
 
@@ -113,10 +116,19 @@ def _separated(path: Path, is_known: IsKnown, encoding: str, needs_header: bool)
 
 
 def _decoded(path: Path, encoding: str) -> str:
-    content = path.read_bytes()
+    try:
+        with pa.input_stream(path) as stream:  # Unpacks a file named as in trials.csv.gz.
+            content = stream.read()
+    except OSError as error:
+        raise AnalysisError(f"{path} cannot be read: {error}") from None
     try:
         return content.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
+        if path.suffix and not set(TEXT) & {suffix.lower() for suffix in path.suffixes}:
+            raise AnalysisError(
+                f"{path} is not a text table in {encoding.upper()}, a workbook or a Parquet file. "
+                "Save the table as CSV, Excel or Parquet."
+            ) from None
         row = len((content[: error.start] + b".").splitlines())
         raise AnalysisError(
             f"{path}, row {row}: this is not {encoding.upper()} text. Save the file as UTF-8, or "
@@ -159,10 +171,12 @@ def _parsed(
         if not ragged:
             raise AnalysisError(f"{path} cannot be read as a table: {error}") from None
         row = ragged[0]
+        row_names = row.number == 1 and row.actual_columns == width + 1
+        also = f" If each row starts with a row name, head that column, or, {_FROM_R}." * row_names
         raise AnalysisError(
             f"{path}, row {rows_before + row.number}: {row.text[:60]!r} has {row.actual_columns} "
             f"cell(s), and the table has {width} column(s). Complete or remove the row, and put "
-            f"quotes around any cell that holds {separator!r}."
+            f"quotes around any cell that holds {separator!r}.{also}"
         ) from None
     rows = np.delete(np.arange(len(table) + len(blank)), blank) + rows_before + 1
     if table.columns[-1][-1].as_py():

@@ -1,4 +1,4 @@
-"""From another lab's labels, decimal marks and units to ours. Tables here hold text."""
+"""From another lab's labels and decimal marks to ours. Tables here hold text."""
 
 from collections.abc import Mapping, Sequence
 
@@ -13,8 +13,6 @@ from analysis.trials import CHOICES, PHASES, feature_columns, is_standard
 NUMBER_COLUMNS = ("trial", "rating", "count", "rt_ms")
 # Names and hashes that may look like numbers.
 TEXT_COLUMNS = ("study", "design", "exclusion_reason", "ended_by", "gender", "recruiter_id")
-# Past this, a lone feature is taken for a line's value in percent or pixels.
-LONE_FEATURE_LIMIT = 10
 
 _COMMA_NUMBER = r"[+\-−]?[0-9]*,[0-9]+(?:[eE][+-]?[0-9]+)?"
 _MAYBE_THOUSANDS = r"[+\-−]?[1-9][0-9]{0,2}[.,][0-9]{3}"
@@ -125,29 +123,6 @@ def with_decimal_points(table: pd.DataFrame, file: np.ndarray, mark: str | None)
     )
 
 
-def in_our_units(table: pd.DataFrame, divide: Mapping[str, float]) -> pd.DataFrame:
-    features = feature_columns(table)
-    for name, divisor in divide.items():
-        if name not in (*features, "rating", "rt_ms") or name not in table or not divisor > 0:
-            raise AnalysisError(
-                f"--divide {name}={divisor:g}: name a feature, rating or rt_ms that the file has, "
-                "and a number above 0."
-            )
-        values = cells.numbers(table[name]) / divisor
-        # Rounded so that 4.5 / 10 and 0.45 are the same number.
-        table = table.assign(**{name: values if divisor == 1 else values.round(12)})
-    if features == ["x1"] and "x1" not in divide:
-        table = table.assign(x1=cells.numbers(table["x1"]))
-        if table["x1"].max() > LONE_FEATURE_LIMIT:
-            refuse(
-                table["x1"] > 1,
-                table["x1"],
-                "a line's value runs from 0 to 1, and this is {}. Read percentages with --divide "
-                "x1=100, or keep a scale of your own with --divide x1=1.",
-            )
-    return table
-
-
 def one_spelling(conditions: pd.Series, notes: list[str]) -> pd.Series:
     """Conditions that differ only in case or spacing are one: in lower case, or as most have it."""
     spellings: dict[str, list[str]] = {}
@@ -168,7 +143,7 @@ def as_written(column: pd.Series) -> pd.Series:
     if values.empty or values.str.fullmatch(_PLAIN_NUMBER).all():
         whole = not column.hasnans and values.str.fullmatch(_PLAIN_WHOLE).all()
         return cells.numbers(column).astype("int64" if whole else float)
-    if values.str.lower().isin(["true", "false"]).all():
+    if all(folded(value) in cells.SPREADSHEET_FLAGS for value in values):
         flags = cells.flags(column, default=False)
         return flags.astype("boolean").mask(column.isna()) if column.hasnans else flags
     return column

@@ -100,11 +100,15 @@ def _check_columns(table: pd.DataFrame) -> None:
     if table.columns.has_duplicates:
         name = table.columns[table.columns.duplicated()][0]
         raise AnalysisError(f"Two columns are called `{name}`. Rename or remove one.")
+    require_columns(table, ", ".join(map(str, table.columns)))
+
+
+def require_columns(table: pd.DataFrame, present: str) -> None:
     features = [f"x{d + 1}" for d in range(max(1, len(feature_columns(table))))]
     for name in ("participant", *features):
         if name not in table:
             raise AnalysisError(
-                f"There is no column `{name}`, only {', '.join(map(str, table.columns))}. "
+                f"There is no column `{name}`, only {present}. "
                 f"Rename yours, or name it with --column {name}=YOURS."
             )
 

@@ -134,7 +134,7 @@ def test_labels_can_be_swapped():
 
 
 WRONG = [
-    (edited(4, "x1", "45"), "row 4, column `x1`: .*'45'.*--divide x1=100"),
+    (edited(4, "x1", "45"), "row 4, column `x1`: '45' is unlike the other values"),
     (edited(6, "rating", "75"), "row 6, column `rating`: '75'.*--divide rating=100"),
     (edited(4, "trial", "1"), r"row 4, column `trial` \(compare data.csv, row 2\).*'007'.*1 twice"),
     (edited(4, "trial", "2.5"), "row 4, column `trial`: a whole number"),
@@ -147,7 +147,8 @@ WRONG = [
     (edited(3, "rt_ms", "12 ms"), "row 3, column `rt_ms`: '12 ms' is not a number"),
     (edited(3, "rt_ms", "1,234"), "row 3, column `rt_ms`: '1,234' is marked unlike"),
     (GERMAN.replace("812", "1.812"), "row 4, column `rt_ms`: '1.812' is marked unlike"),
-    (CLEAN + "Total,all,19,,3.01,,,,9,,\n", "row 9, column `phase`: every trial needs"),
+    (CLEAN + "Total,all,19,,3.01,,,,9,,\n", "row 9, column `x1`: '3.01' is unlike.*--keep"),
+    (CLEAN + "Mean,all,3,,0.43,,,,1,,\n", "row 9, column `phase`: every trial needs"),
     (edited(3, "participant", ""), "row 3, column `participant`"),
     (edited(3, "condition", "twelve"), "row 3, column `condition`.*one condition"),
     (edited(3, "included", "false"), "row 3, column `included`.*as a whole"),
