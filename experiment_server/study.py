@@ -71,8 +71,8 @@ class Recruiting(Section):
     @field_validator("sona")
     @classmethod
     def _sona_grants_credit_by_url(cls, sona: Endings) -> Endings:
-        if sona.completed and not all(
-            part in sona.completed for part in ("webstudy_credit.aspx", "credit_token=")
+        if sona.completed and (
+            "credit_token=" not in sona.completed or "SonaAPI" in sona.completed
         ):
             raise ValueError("set `completed` to SONA's client-side completion URL, whole")
         return sona

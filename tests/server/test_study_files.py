@@ -64,6 +64,11 @@ def test_check_names_file_field_and_fix_for_every_mistake():
         ("lines-sampling", {"every_condition": {"name": "same"}}, "rename one"),
         ("lines-sampling", {"every_condition": {"stroy": ""}}, "did you mean `story`"),
         ("lines-sampling", {"text": {"agree": " "}}, "text.agree: this is empty"),
+        (
+            "lines-sampling",
+            {"recruiting": {"sona": {"completed": "https://s.example/SonaAPI.svc?credit_token=T"}}},
+            "client-side",
+        ),
         ("lines-sampling", {"task": "line"}, "use one of: lines, plankton"),
         ("plankton-deterministic", {"design": {"max_trials": 100}}, "raise `max_trials`"),
         (
