@@ -12,6 +12,8 @@ from analysis.fitting.scoring import scored
 from analysis.models import Model, get_model
 from analysis.trials import feature_columns, prepare_trials
 
+GIVEN_ROW = "_given_row"  # follows each row through the sorting
+
 
 def predict(
     trials: pd.DataFrame,
@@ -19,13 +21,15 @@ def predict(
     parameters: Mapping[str, float] | pd.DataFrame,
     trace: str | None = None,
 ) -> pd.Series:
-    """P(A) before any feedback on the trial, aligned with the canonical table.
+    """P(A) before any feedback on the trial, on the index of `trials` and in its order.
 
     `parameters` is one set of values for everyone, with defaults for those left out, or a table of
     fits. The result is NaN on study rows, and for people whom the table has no fit for.
     `trace` asks for one of the model's inner quantities in place of P(A).
     """
-    trials, model = prepare_trials(trials), get_model(model)
+    index, model = trials.index, get_model(model)
+    trials = prepare_trials(trials.assign(**{GIVEN_ROW: np.arange(len(trials))}))
+    given_row = trials[GIVEN_ROW].to_numpy()
     layout = Layout(trials, (trials["phase"] != "study").to_numpy())
     n_features = layout.x.shape[1]
     objections = layout.objections(model)
@@ -46,8 +50,8 @@ def predict(
     for chunk in layout.chunks(model, people):
         places = np.searchsorted(people, chunk.people)
         some = {name: v[None, places] if v.ndim else v for name, v in values.items()}
-        p[chunk.rows] = model.p_a(chunk.batch, some).ravel()[chunk.slots]
-    return pd.Series(p, index=trials.index, name=trace or "p_a")
+        p[given_row[chunk.rows]] = model.p_a(chunk.batch, some).ravel()[chunk.slots]
+    return pd.Series(p, index=index, name=trace or "p_a")
 
 
 def _per_person(

@@ -154,7 +154,7 @@ def objection(x: np.ndarray, one_category: bool) -> str:
 
 
 def belief(trials: "pd.DataFrame", pi: float, delta: float) -> "pd.Series":
-    """The belief in independence before each trial's feedback, aligned with the canonical table."""
+    """The belief in independence before each trial's feedback, on the index of `trials`."""
     from analysis.fitting import predict as run  # which imports the models
 
     return run(trials, BELIEF, {"pi": pi, "delta": delta}).rename("belief")
