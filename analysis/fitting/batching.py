@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.fitting.categories import taught_one_category
 from analysis.models import Batch, Model
 from analysis.trials import feature_columns
 
@@ -57,12 +58,7 @@ class Layout:
         self.stimulus_rows, self.stimulus_of = _distinct(keys, self.example_rows)
         self.stimuli = _Runs(self.person[self.stimulus_rows], len(self.names))
 
-        met_b = self.any(trials["category"].isin(["B"]) | trials["choice"].isin(["B"]))
-        # Someone who left a learning task before any B came up still had two categories.
-        learning = self.any(trials["phase"] == "learn") & ~self.any(
-            trials["choice"].isin(["not-A"])
-        )
-        self.one_category = ~met_b & ~learning
+        self.one_category = taught_one_category(trials, self.person)
 
     def any(self, mask: pd.Series | np.ndarray) -> np.ndarray:
         """Which people have a row in the mask."""

@@ -59,12 +59,17 @@ class Space:
                 self.axes[name] = np.unique(parameter.check(options.grid.get(name, parameter.grid)))
             elif freed or parameter.free:
                 self.searched.append(parameter)
+        self.weights = [name for name, p in self.parameters.items() if p.weight]
+        taken = sum(float(self.fixed[name]) for name in self.weights if name in given)
+        taken += sum(self.axes[name].min(initial=1) for name in self.weights if name in self.axes)
+        if taken > 1 - 1e-6:  # the other weights have nothing to share
+            self.fixed |= {p.name: np.asarray(0.0) for p in self.searched if p.weight}
+            self.searched = [parameter for parameter in self.searched if not parameter.weight]
         self.estimated = [
             n for n in self.used if n in self.axes or self.parameters[n] in self.searched
         ]
         self.fits_noise = NOISE in self.searched
         self.searched = [parameter for parameter in self.searched if parameter != NOISE]
-        self.weights = [name for name, p in self.parameters.items() if p.weight]
         self.open_weights = [p.name for p in self.searched if p.weight]
         if len(self.open_weights) == 1:  # it takes what the others leave
             self.searched = [parameter for parameter in self.searched if not parameter.weight]

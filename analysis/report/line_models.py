@@ -9,6 +9,7 @@ from analysis.contrasts.gradients import gradients, group_means, in_order, respo
 from analysis.contrasts.result import Findings
 from analysis.errors import AnalysisError
 from analysis.fitting import fit, predict
+from analysis.fitting.categories import category_notes
 
 
 def default_models(trials: pd.DataFrame) -> list[str]:
@@ -21,6 +22,7 @@ def line_model_findings(trials: pd.DataFrame, models: Sequence[str], findings: F
     if trials["category"].isna().all():
         raise AnalysisError("The data do not hold the examples that participants saw.")
     fits = fit(trials, models, loss="likelihood")
+    findings.notes += category_notes(trials)
     for (model, reason), n in fits.groupby(["model", "not_fitted"], sort=False).size().items():
         if reason:
             findings.notes.append(f"{model} was not fitted to {n} of the participants: {reason}.")
