@@ -11,12 +11,18 @@ from analysis.contrasts.bayes_factors import bayes_factors, check_scale, posteri
 from analysis.contrasts.boundaries import boundaries, boundary_summary
 from analysis.contrasts.classical import mixed_anova, welch
 from analysis.contrasts.gradients import Gradients, gradients, group_means, responses
+from analysis.contrasts.missing_cells import adjusted_means, is_confounded, shared_values
+from analysis.contrasts.range_check import range_notes
 from analysis.contrasts.result import Findings
 from analysis.errors import AnalysisError
 
 SENSITIVITY_SCALES = (0.125, 0.25, 0.5, 0.707, 1.0, 2.0)
 ALL_CONDITIONS = "all conditions"
 MAX_CONDITIONS = 12
+CONFOUNDED = (
+    "conditions share no value in the critical range, so an effect of condition cannot be told "
+    "from an effect of stimulus value."
+)
 
 
 def line_findings(
@@ -38,6 +44,7 @@ def line_findings(
         )
         with findings.attempt(f"comparison of {kind}s"):
             _compare(_critical(whole, critical_range, kind, findings), kind, scale, findings)
+    findings.notes += range_notes(trials, critical_range)
 
 
 def _critical(
@@ -58,7 +65,8 @@ def _critical(
             f"It needs two conditions, and only “{data.conditions[0]}” has {kind}s in the "
             "critical range."
         )
-    if incomplete := int(np.isnan(data.means).any(axis=1).sum()):
+    incomplete = int(np.isnan(data.means).any(axis=1).sum())
+    if incomplete and np.triu(shared_values(data), 1).any():
         findings.notes.append(
             f"{incomplete} of {len(data.means)} participants lack a {kind} at some critical value. "
             "The Bayes factors use every response. Welch's test uses everyone too, with each "
@@ -68,16 +76,23 @@ def _critical(
 
 
 def _compare(data: Gradients, kind: str, scale: float, findings: Findings) -> None:
-    if len(data.conditions) > 2:
+    if len(data.conditions) > 2 and is_confounded(data):
+        findings.notes.append(f"No comparison of {kind}s, {ALL_CONDITIONS}. Some {CONFOUNDED}")
+    elif len(data.conditions) > 2:
         _models(data, kind, ALL_CONDITIONS, scale, findings)
     for earlier, later in combinations(data.conditions, 2):
         pair, signed = data.of(earlier, later), f"{later} minus {earlier}"
+        if is_confounded(pair):
+            findings.notes.append(
+                f"No comparison of {kind}s, {later} vs {earlier}. The {CONFOUNDED}"
+            )
+            continue
         labels = {"response_type": kind, "comparison": signed, "first": later, "second": earlier}
         if _models(pair, kind, f"{later} vs {earlier}", scale, findings):
             difference = asdict(posterior_difference(pair.means, pair.groups, scale=scale))
             findings.add("differences", {"n": len(pair.means)} | difference, **labels)
         with findings.attempt(f"Welch's test for {kind}s, {signed}"):
-            overall = _overall(pair)
+            overall = adjusted_means(pair)
             test = welch(overall[pair.groups == 1], overall[pair.groups == 0])
             findings.add("welch", test, **labels)
 
@@ -99,9 +114,3 @@ def _models(data: Gradients, kind: str, comparison: str, scale: float, findings:
     with findings.attempt(f"mixed ANOVA for {kind}s, {comparison}"):
         findings.add("anova", mixed_anova(data.means, data.groups), **labels)
     return done
-
-
-def _overall(data: Gradients) -> np.ndarray:
-    """Each person's mean, such that lacking a value where all respond high does not lower it."""
-    at_value = np.nanmean(data.means, axis=0)
-    return np.nanmean(data.means - at_value, axis=1) + at_value.mean()

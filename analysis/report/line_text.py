@@ -12,6 +12,7 @@ from analysis.contrasts.result import Contrast
 from analysis.report.numbers import (
     bayes_factor,
     bounded,
+    corrected_df,
     interval,
     listed,
     number,
@@ -44,7 +45,7 @@ def line_paragraphs(result: Contrast) -> Iterator[Markup]:
         comparisons = _of(tables, "bayes_factors", kind).groupby("comparison", sort=False)
         for comparison, factors in comparisons:
             sentences = [_evidence(responses, comparison, factors)]
-            sentences += map(_anova, _condition_effects(tables, kind, comparison))
+            sentences += map(_anova, _effects(tables, kind, comparison))
             sentences += map(_difference, _signed(tables, "differences", kind, comparison))
             sentences += map(_welch, _signed(tables, "welch", kind, comparison))
             yield Markup(" ").join(sentences)
@@ -73,12 +74,11 @@ def _signed(tables: dict[str, pd.DataFrame], name: str, kind: str, comparison: s
     return [row for row in rows if f"{row.first} vs {row.second}" == comparison]
 
 
-def _condition_effects(tables: dict[str, pd.DataFrame], kind: str, comparison: str) -> list[Any]:
-    """For a pair, Welch's test says the same."""
+def _effects(tables: dict[str, pd.DataFrame], kind: str, comparison: str) -> list[Any]:
+    """For a pair, Welch's test stands for the effect of condition."""
+    wanted = ("condition", "interaction") if comparison == ALL_CONDITIONS else ("interaction",)
     rows = _of(tables, "anova", kind).itertuples()
-    return [
-        r for r in rows if r.comparison == comparison == ALL_CONDITIONS and r.effect == "condition"
-    ]
+    return [row for row in rows if row.comparison == comparison and row.effect in wanted]
 
 
 def _evidence(responses: str, comparison: str, factors: pd.DataFrame) -> Markup:
@@ -99,10 +99,20 @@ def _evidence(responses: str, comparison: str, factors: pd.DataFrame) -> Markup:
 
 
 def _anova(row: Any) -> Markup:
+    effect = (
+        "effect of condition"
+        if row.effect == "condition"
+        else f"condition × value interaction (Greenhouse–Geisser ε = {bounded(row.epsilon, 2)})"
+    )
     return Markup(
-        "For the effect of condition, a mixed ANOVA gave <i>F</i>({}, {}) = {}, <i>p</i> {}, "
-        "partial η² = {}."
-    ).format(row.df1, row.df2, number(row.F), p_relation(row.p), bounded(row.partial_eta_squared))
+        "For the {}, a mixed ANOVA gave <i>F</i>({}) = {}, <i>p</i> {}, partial η² = {}."
+    ).format(
+        effect,
+        corrected_df(row.df1, row.df2, row.epsilon),
+        number(row.F),
+        p_relation(row.p_corrected),
+        bounded(row.partial_eta_squared),
+    )
 
 
 def _difference(row: Any) -> Markup:

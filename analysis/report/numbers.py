@@ -36,6 +36,11 @@ def p_relation(p: float) -> str:
     return text if text[0] in "<>" else f"= {text}"
 
 
+def corrected_df(df1: int, df2: int, epsilon: float) -> str:
+    """The degrees of freedom that a Greenhouse–Geisser p belongs to."""
+    return ", ".join(f"{df * epsilon:.2f}".removesuffix(".00") for df in (df1, df2))
+
+
 def interval(low: float, high: float, decimals: int = 2) -> str:
     return f"[{number(low, decimals)}, {number(high, decimals)}]"
 

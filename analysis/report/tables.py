@@ -11,6 +11,7 @@ from analysis.contrasts.bayes_factors import MODELS
 from analysis.report.numbers import (
     bayes_factor,
     bounded,
+    corrected_df,
     interval,
     number,
     percent,
@@ -107,7 +108,7 @@ LAYOUTS = {
         _model_a_column,
     ),
     "anova": Layout(
-        "Mixed ANOVA",
+        "Mixed ANOVA, with the Greenhouse–Geisser (GG) correction",
         COMPARISON
         | {
             "Effect": "effect",
@@ -115,11 +116,12 @@ LAYOUTS = {
             "F": lambda r: number(r.F),
             "df": lambda r: f"{r.df1}, {r.df2}",
             "ε": lambda r: number(r.epsilon),
-            "p": lambda r: probability(r.p_corrected),
+            "df (GG)": lambda r: corrected_df(r.df1, r.df2, r.epsilon),
+            "p (GG)": lambda r: probability(r.p_corrected),
             "Partial η²": lambda r: bounded(r.partial_eta_squared),
         },
-        "Participants with a response at every critical value. p is Greenhouse–Geisser "
-        "corrected, by ε; df are uncorrected.",
+        "Participants with a response at every critical value. GG is the Greenhouse–Geisser "
+        "correction, which multiplies the df by ε.",
     ),
     "welch": Layout(
         "Welch's t test on the mean over the critical range",

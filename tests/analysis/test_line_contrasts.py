@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,6 +11,7 @@ from analysis.contrasts.study import contrast
 from analysis.errors import AnalysisError
 from analysis.report.text import paragraphs
 from experiment_server.cli import main
+from tests.analysis.model_data import lines
 from tests.analysis.simulated_tables import line_study
 
 CRITICAL = [0.45, 0.5, 0.55, 0.6, 0.65, 0.7]
@@ -196,3 +200,81 @@ def test_the_paragraph_says_when_the_evidence_is_weak(shared):
     assert "BF10 = 11.0 for value + condition and BF10 = 0.132" in text("contrast_balanced_228.csv")
     assert "value + condition model was the best." in text("contrast_balanced_228.csv")
     assert "value-only model was the best, but by less than 3" in text("contrast_small_16.csv")
+
+
+def shifted_by_a_fifth(a, b):
+    """Condition b lies 0.2 above a. `a` and `b` say which values the i-th person answers."""
+    curve, offsets = np.linspace(0.7, 0.1, 6), np.linspace(-0.05, 0.05, 6).repeat(2)
+    return ratings(
+        {
+            f"{name}{i}": np.where(np.isin(range(6), seen(i)), curve + effect + offset, np.nan)
+            for name, effect, seen in (("a", 0, a), ("b", 0.2, b))
+            for i, offset in enumerate(offsets)
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (lambda i: range(6), lambda i: range(5)),
+        (lambda i: range(6), lambda i: range(3)),
+        (lambda i: range(2, 6), lambda i: range(3)),
+        (lambda i: [i % 2], lambda i: [1 + i % 2]),
+    ],
+)
+def test_welch_finds_the_effect_when_conditions_lack_different_values(a, b):
+    assert contrast(shifted_by_a_fifth(a, b)).tables["welch"]["difference"][0] == pytest.approx(0.2)
+
+
+def test_welch_is_on_the_person_effects_of_a_dummy_regression():
+    trials = line_study({"four-rating": 0.5, "twelve-rating": 0.6}, n=8, examples=False)
+    trials = trials[trials["x1"].isin(CRITICAL)].sample(frac=0.7, random_state=0)
+    people, values = pd.get_dummies(trials["participant"]), pd.get_dummies(trials["x1"])
+    design = np.hstack([people, values.iloc[:, 1:]]).astype(float)
+    effects = np.linalg.lstsq(design, trials["rating"])[0][:16]
+    is_four = people.columns.str.startswith("four")
+    expected = stats.ttest_ind(effects[~is_four], effects[is_four], equal_var=False)
+    assert contrast(trials).tables["welch"]["t"][0] == pytest.approx(expected.statistic)
+
+
+def test_conditions_that_share_no_value_are_not_compared():
+    trials = shifted_by_a_fifth(lambda i: range(3), lambda i: range(3, 6))
+    trials["rating"] += np.random.default_rng(0).uniform(0, 0.02, len(trials))
+    result = contrast(trials)
+    assert not {"welch", "differences", "bayes_factors", "prior_sensitivity"} & set(result.tables)
+    (note,) = result.notes
+    assert "b vs a. The conditions share no value" in note
+
+    like_a = trials[trials["condition"] == "a"]
+    third = like_a.assign(condition="c", participant="c" + like_a["participant"])
+    factors = contrast(pd.concat([trials, third])).tables["bayes_factors"]
+    assert set(factors["comparison"]) == {"c vs a"}
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "advice"),
+    [
+        ([0.57, 0.79], [0.13, 0.27], "give --critical-range 0.3 0.55."),
+        ([0.57, 0.79], [], "give --critical-range 0.05 0.55 or --critical-range 0.8 0.95."),
+        ([0.56, 0.58], [], "give --critical-range 0.05 0.55 or --critical-range 0.6 0.95."),
+        ([0.2, 0.6], [0.4, 0.8], "No range of test values"),
+        ([0.21, 0.43], [0.73, 0.87], None),
+        ([0.73, 0.87], [0.21, 0.43], None),
+        ([0.21, 0.43], [], None),
+    ],
+)
+def test_a_range_that_does_not_suit_the_examples_is_pointed_out(a, b, advice):
+    notes = [note for note in contrast(lines(a, b)).notes if "0.45 to 0.7, does not lie" in note]
+    assert [advice in note for note in notes] == ([True] if advice else [])
+
+
+def test_a_corrected_p_is_shown_with_its_own_degrees_of_freedom():
+    line_study({"four": 0.55, "twelve": 0.58}, n=8).to_csv("trials.csv", index=False)
+    assert re.search(r"df \(GG\) +p \(GG\)", run("trials.csv", "-o", "out").output)
+    text = Path("out/results.txt").read_text(encoding="utf-8")
+    pattern = r"Geisser ε = (\S+)\), a mixed ANOVA gave F\((\S+), (\S+)\) = (\S+), p = (\S+),"
+    epsilon, df1, df2, f, p = map(float, re.search(pattern, text).groups())
+    assert epsilon < 0.9
+    assert (df1 / 5, df2 / 70) == pytest.approx((epsilon, epsilon), abs=0.006)
+    assert p == pytest.approx(stats.f.sf(f, df1, df2), abs=0.004)
