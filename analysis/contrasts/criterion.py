@@ -75,6 +75,18 @@ def with_criterion_window(
     )
 
 
+def seem_ended_by_criterion(trials: pd.DataFrame) -> int:
+    """How many sessions `with_criterion_window` would take to have ended by criterion."""
+    features = feature_columns(trials)
+    columns = ["participant", "condition", "phase", *features, "category", "choice", "most_likely"]
+    trials = trials.filter(columns)
+    x = trials[features].to_numpy()
+    if ((x != 0) & (x != 1)).any():
+        return 0
+    judged = (with_most_likely(own, []) for _, own in trials.groupby("condition"))
+    return sum(len(_ended_by_criterion(own[own["phase"] == "learn"])) for own in judged)
+
+
 def _ended_by_criterion(learning: pd.DataFrame) -> list[str]:
     """Good performance at the end is not enough: a study of fixed length has that too."""
     person = learning["participant"]

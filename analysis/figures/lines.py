@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from analysis.contrasts.gradients import Gradients
-from analysis.figures.style import COLOURS, FAINT, GREY, INK, panels, series, styled
+from analysis.figures.style import COLOURS, FAINT, GREY, INK, PAGE_WIDTH, panels, series, styled
+from analysis.report.numbers import SUPERSCRIPT
 
 RESPONSE_AXIS = {"choice": "Proportion of A choices", "rating": "Rated probability of A"}
 RESPONSE_TITLE = {"choice": "Forced choice", "rating": "Rating"}
@@ -22,8 +23,11 @@ HATCHES = ("", "", "////", "....", "xxxx", "\\\\\\\\")
 def gradients(means: pd.DataFrame, critical_range: tuple[float, float]) -> Figure:
     """Mean ± SE by condition, over all values and over the critical range."""
     kinds = list(means.groupby("response_type", sort=False))
-    figure, grid = panels(len(kinds), 2, width_ratios=[3, 2])
-    for (whole, critical), (kind, table) in zip(grid, kinds, strict=True):
+    heights = [2.7 + 0.17 * math.ceil(table["condition"].nunique() / 2) for _, table in kinds]
+    figure = Figure(figsize=(PAGE_WIDTH, sum(heights)), layout="constrained")
+    parts = figure.subfigures(len(kinds), squeeze=False, height_ratios=heights).ravel()
+    for part, (kind, table) in zip(parts, kinds, strict=True):
+        whole, critical = part.subplots(1, 2, width_ratios=[3, 2])
         handles, labels = [], []
         for i, (condition, rows) in enumerate(table.groupby("condition", sort=False)):
             inside = rows[rows["x1"].between(*critical_range)]
@@ -33,7 +37,7 @@ def gradients(means: pd.DataFrame, critical_range: tuple[float, float]) -> Figur
             labels.append(f"{_shortened(condition)} (n = {sizes})")
         whole.set_xlim(whole.get_xlim())
         whole.axvspan(*critical_range, color="#eeeeee", zorder=0, linewidth=0)
-        whole.legend(handles, labels)
+        part.legend(handles, labels, loc="outside lower center", ncols=2)
         whole.set(title=f"{RESPONSE_TITLE[kind]}: all values", ylabel=RESPONSE_AXIS[kind])
         critical.set(title="Critical range")
         for axes in (whole, critical):
@@ -45,7 +49,7 @@ def gradients(means: pd.DataFrame, critical_range: tuple[float, float]) -> Figur
 def prior_sensitivity(factors: pd.DataFrame) -> Figure:
     """Each comparison's two Bayes factors against the scale of the prior."""
     comparisons = list(factors.groupby(["response_type", "comparison"], sort=False))
-    figure, cells = _cells(len(comparisons), sharex=True)
+    figure, cells = _cells(len(comparisons), sharex=True, sharey=True)
     for axes, ((kind, comparison), table) in zip(cells, comparisons, strict=True):
         axes.axhline(0, color=GREY, linewidth=0.7)
         for i, (model, rows) in enumerate(table.groupby("model", sort=False)):
@@ -55,8 +59,8 @@ def prior_sensitivity(factors: pd.DataFrame) -> Figure:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.yaxis.set_major_formatter(FuncFormatter(_power_of_ten))
-        low, high = axes.get_ylim()
-        axes.set_ylim(min(low, -1.1), max(high, 1.1))
+    low, high = cells[0].get_ylim()
+    cells[0].set_ylim(min(low, -1.1), max(high, 1.1))
     figure.supxlabel("Scale of the prior on fixed effects, r")
     figure.supylabel("Bayes factor against value only")
     figure.legend(*cells[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
@@ -160,4 +164,4 @@ def _edges(values: np.ndarray) -> np.ndarray:
 
 
 def _power_of_ten(exponent: float, _: Any) -> str:
-    return f"{10**exponent:g}" if abs(exponent) <= 3 else f"1e{exponent:.0f}"
+    return f"10{str(round(exponent)).translate(SUPERSCRIPT)}"

@@ -37,7 +37,7 @@ def line_illustrations(
         yield Illustration(
             "prior_sensitivity",
             "Bayes factors by the scale of the prior",
-            "Above 1, the data favour the model over value only."
+            "Above the line at 1, the data favour the model over value only."
             + (f" The first {MOST_PANELS} comparisons." if panel.max() >= MOST_PANELS else ""),
             lines.prior_sensitivity(table[panel < MOST_PANELS]),
         )

@@ -14,6 +14,7 @@ from analysis.contrasts.result import Contrast, Findings, NothingToAnalyse
 from analysis.contrasts.study import contrast, is_simulated
 from analysis.figures.style import save
 from analysis.models import get_model
+from analysis.report.headcount import headcount_notes
 from analysis.report.illustrations import line_illustrations, plankton_illustrations
 from analysis.report.line_models import default_models, line_model_findings
 from analysis.report.participants import Participants
@@ -97,7 +98,8 @@ def write_report(
                 "Simulated data", x=0.01, ha="left", size=8, style="italic"
             )
         save(illustration.figure, folder, illustration.name)
-    notes = [*notes, *(result.notes if result else []), *findings.notes]
+    notes = [*notes, *headcount_notes(trials, participants)]
+    notes += [*(result.notes if result else []), *findings.notes]
     if stale := write_tables(tables, folder):
         notes.append(f"Left in {folder.name} by an earlier run, and not used: {', '.join(stale)}.")
 

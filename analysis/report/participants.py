@@ -25,7 +25,12 @@ class Participants:
         is_analysed = self.everyone["participant"].isin(analysed)
         self.analysed = self.everyone[is_analysed]
         left_out = self.everyone[~is_analysed].to_dict("records")
-        self.reasons = Counter(map(_reason, left_out))
+        # Whoever is let in despite an exclusion can still have nothing to analyse.
+        let_in = set(own.loc[own["included"], "participant"])
+        self.reasons = Counter(
+            "no responses" if person["participant"] in let_in else _reason(person)
+            for person in left_out
+        )
 
     def flow(self) -> pd.DataFrame:
         stages = [("Started" if self.knows_starters else "In the data", len(self.everyone))]

@@ -3,6 +3,10 @@
 import click
 import pandas as pd
 
+from analysis.contrasts.criterion import WINDOW, seem_ended_by_criterion
+from analysis.fitting.scoring import scored
+from analysis.trials import counted
+
 MAX_ROWS = 40
 MAX_NAMES = 8
 MEASURES = ["n_trials", "mse", "accuracy", "log_likelihood"]
@@ -24,6 +28,33 @@ DECIMALS = {
     "aic": 1,
     "bic": 1,
 }
+
+
+def show_scoring(trials: pd.DataFrame, skip_first: int | None, skip_last: int | None) -> None:
+    """Which trials count, and the options that a file of criterion-ended sessions needs."""
+    counts, says_why = trials["count"].to_numpy(), "criterion_window" in trials
+    n, every = (counts[scored(trials, *skips)].sum() for skips in ((skip_first, skip_last), (0, 0)))
+    ended = trials["participant"][trials["criterion_window"] > 0].nunique() if says_why else 0
+    ends = {"first": (skip_first, "the first trial"), "last": (skip_last, "the criterion's window")}
+    asked = [f"{end} {counted(skip, 'trial')}" for end, (skip, _) in ends.items() if skip]
+    usual = [part for skip, part in ends.values() if skip is None]
+    skipped = [f"everyone's {' and '.join(asked)}"] if asked else []
+    if ended and usual:
+        skipped.append(f"{' and '.join(usual)} of the {ended:,} who ended by criterion")
+    click.echo(
+        f"Scored {n:,} of {counted(int(every), 'response')}: all but {', and '.join(skipped)}."
+        if skipped
+        else f"Scored every response, from the first trial to the last: {n:,}."
+    )
+    if says_why or skip_first is not None or skip_last is not None:
+        return
+    if seeming := seem_ended_by_criterion(trials):
+        click.echo(
+            f"{seeming:,} of {counted(trials['participant'].nunique(), 'session')} seem to have "
+            f"ended by a learning criterion, so their last {WINDOW} choices had to be nearly all "
+            "right, which biases a fit. To score them as Jarecki et al. (2018) did, add "
+            f"--skip-first 1 --skip-last {WINDOW}."
+        )
 
 
 def show_fits(fits: pd.DataFrame) -> None:

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from experiment_server.cli import main
 from tests.analysis.model_data import FOUR, TESTS, B, lines, names, plankton, respond
+from tests.analysis.simulated_tables import plankton_study
 from tests.documents import blocks, install
 
 USE, PLUGIN = blocks("models.md", "python")
@@ -114,3 +115,35 @@ def test_people_with_nothing_to_score_are_still_listed(extra):
     result = run(f"--model disc-lm --skip-last 200 {extra}")
     assert result.exit_code == 0, result.output
     assert pd.read_csv("out/fits.csv")["not_fitted"].str.contains("no trials left").all()
+
+
+@pytest.mark.parametrize(
+    ("window", "options", "sentence", "suggests"),
+    [
+        (None, "", "Scored every response, from the first trial to the last: 500.", True),
+        (
+            None,
+            "--skip-first 1 --skip-last 200",
+            "Scored 98 of 500 responses: all but every",
+            False,
+        ),
+        (200, "", "98 of 500 responses: all but the first trial and the criterion's window", False),
+        (200, "--skip-last 0", "498 of 500 responses: all but the first trial of the 2 who", False),
+    ],
+)
+def test_it_says_which_trials_it_scored(window, options, sentence, suggests):
+    trials = plankton_study([230, 270])
+    (trials.assign(criterion_window=window) if window else trials).to_csv("trials.csv", index=False)
+    output = run(f"--model disc-lm {options}").output
+    assert sentence in output
+    assert ("add --skip-first 1 --skip-last 200" in output) == suggests
+
+
+def test_sessions_of_fixed_length_get_no_advice_to_skip():
+    plankton_study([230, 230]).to_csv("trials.csv", index=False)
+    assert "--skip-last" not in run("--model disc-lm").output
+
+
+def test_it_says_when_b_is_read_as_not_a():
+    lines(b=[]).replace({"choice": {"A": "B"}}).to_csv("trials.csv", index=False)
+    assert "1 participant saw only examples of A, yet answered B" in run("--model gcm").output

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from matplotlib.legend import Legend
 
 from analysis.contrasts.study import contrast
 from analysis.errors import AnalysisError
@@ -168,3 +169,43 @@ def test_bayes_factors_have_three_digits(log10_bf, text):
 def test_apa_numbers():
     assert [numbers.p_relation(p) for p in (0.0009, 0.0456, 1)] == ["< .001", "= .046", "> .999"]
     assert [numbers.number(x) for x in (-0.001, -1.5)] == ["0.00", "−1.50"]
+
+
+@pytest.mark.parametrize(
+    ("options", "sentence", "excluded"),
+    [
+        ([], "3 cannot: 2 excluded with trials in the data, 1 with no trials at all.", 3),
+        (["--include-excluded"], "2 cannot: 1 with no trials at all, 1 included but with no", 2),
+    ],
+)
+def test_every_command_accounts_for_everyone_who_started(options, sentence, excluded):
+    trials = line_study({"four": 0.55}, n=4)
+    trials = trials[(trials["participant"] != "four-3") | (trials["phase"] == "study")]
+    everyone = pd.DataFrame({"participant": [f"four-{i}" for i in range(5)], "condition": "four"})
+    everyone["included"] = [True, True, False, False, False]
+    everyone["exclusion_reason"] = ["", "", "accuracy", "not finished", "not finished"]
+    everyone["status"] = ["finished"] * 3 + ["active"] * 2
+    Path("data").mkdir()
+    trials.merge(everyone).to_csv("data/trials.csv", index=False)
+    everyone.to_csv("data/participants.csv", index=False)
+    for command in (["contrast"], ["fit", "--model", "gcm"]):
+        assert (
+            sentence in CliRunner().invoke(main, [*command, "data", "-o", "out", *options]).output
+        )
+    assert sentence in words_of(report("data", *options))
+    flow = dict(pd.read_csv("page_files/flow.csv").to_numpy())
+    assert flow["Excluded"] == excluded
+    assert flow.get("Excluded: no responses", 0) == len(options)
+
+
+def test_legends_keep_clear_of_the_curves_and_bayes_factors_share_a_scale():
+    tables = contrast(line_study({"a": 0.5, "b": 0.5, "c": 0.6, "d": 0.8}, n=4)).tables
+    figure = lines.gradients(tables["gradients"], (0.45, 0.7))
+    figure.draw_without_rendering()
+    (legend,) = figure.findobj(Legend)
+    assert not any(legend.get_window_extent().overlaps(a.get_tightbbox()) for a in figure.axes)
+
+    figure = lines.prior_sensitivity(tables["prior_sensitivity"])
+    assert len({axes.get_ylim() for axes in figure.axes}) == 1
+    label = figure.axes[0].yaxis.get_major_formatter()
+    assert [label(-2), label(-4)] == ["10⁻²", "10⁻⁴"]

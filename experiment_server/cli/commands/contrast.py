@@ -72,6 +72,7 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     Each table is written as CSV, and the results in APA style as results.txt.
     """
     from analysis.contrasts.study import contrast
+    from analysis.report.headcount import headcount_notes
     from analysis.report.tables import shown, write_tables
     from analysis.report.text import paragraphs
 
@@ -79,7 +80,10 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     result = contrast(**contrast_arguments(source, loaded, options))
     stale = write_tables(result.tables, output)
     opening = ["These data are simulated."] if result.simulated else []
-    opening.append(str(result.left_out))
+    headcount = headcount_notes(loaded.trials, loaded.participants)
+    if result.left_out.n or not headcount:
+        opening.append(str(result.left_out))
+    opening += headcount
     results = [paragraph.striptags() for paragraph in paragraphs(result)]
     text = [*opening, *results, *loaded.notes, *result.notes]
     (output / "results.txt").write_text("\n\n".join(text) + "\n", encoding="utf-8")

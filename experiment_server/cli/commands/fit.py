@@ -51,13 +51,13 @@ def _numbers(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
     type=click.IntRange(0),
     metavar="N",
     help="Learn from the first N trials, but do not score them. "
-    "[default: 1 for a session ended by criterion, else 0]",
+    "[default: 1 for someone with a criterion_window, else 0]",
 )
 @click.option(
     "--skip-last",
     type=click.IntRange(0),
     metavar="N",
-    help="Do not score the last N trials. [default: the criterion's window, else 0]",
+    help="Do not score the last N trials. [default: a person's criterion_window, else 0]",
 )
 @click.option("--pooled", is_flag=True, help="One set of parameters for everyone.")
 @click.option("--pooled-by-condition", is_flag=True, help="One set for each condition.")
@@ -79,16 +79,22 @@ def command(
     """Fit models to a study or a trial table, and compare them."""
     from analysis.comparison import compare, summarise
     from analysis.fitting import fit, prediction_table
+    from analysis.fitting.categories import category_notes
     from analysis.models import get_model
+    from analysis.report.headcount import headcount_notes
     from analysis.trials import keep_included
     from analysis.writing import write_csv
-    from experiment_server.cli.fit_display import show_comparison, show_fits
+    from experiment_server.cli.fit_display import show_comparison, show_fits, show_scoring
     from experiment_server.cli.terminal import progress_bar
 
     chosen = [get_model(name) for name in dict.fromkeys(models)]
-    trials, left_out = keep_included(source.load().trials)
+    skips = options["skip_first"], options["skip_last"]
+    loaded = source.load()
+    trials, left_out = keep_included(loaded.trials)
     if left_out.n:
         click.echo(str(left_out))
+    for note in (*headcount_notes(loaded.trials, loaded.participants), *category_notes(trials)):
+        click.echo(note)
     with progress_bar("Fitting") as progress:
         fits = fit(
             trials,
@@ -102,12 +108,12 @@ def command(
         tables["comparison.csv"] = compare(fits)
         tables["comparison_summary.csv"] = summarise(tables["comparison.csv"])
     if predictions:
-        skips = options["skip_first"], options["skip_last"]
         tables["predictions.csv"] = prediction_table(trials, chosen, fits, *skips)
     output.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         write_csv(table, output / name)
 
+    show_scoring(trials, *skips)
     show_fits(fits)
     if len(chosen) > 1:
         show_comparison(tables["comparison.csv"], tables["comparison_summary.csv"])
