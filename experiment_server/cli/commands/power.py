@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 TABLES = ("power", "recruitment", "conditions", "replications")
 TABLES_OF_LENGTH = ("trials_to_criterion", "precision", "sessions")
+ADJUSTED = (
+    "The error of a percentage is Agresti and Coull's: it adds two successes and two failures, so "
+    "that even 0% and 100% stay uncertain. More --replications make it smaller."
+)
 
 
 def _sizes(ctx: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
@@ -84,9 +88,29 @@ def command(study: str, output: Path, **options: Any) -> None:
     else:
         _show_lengths(tables["trials_to_criterion"], tables["precision"])
         figures = {"trials_to_criterion": completion_curves(tables["sessions"], LIMITS)}
-    for note in result.notes:
+    notes = [*result.notes, *(_range_notes(study, given) if result.kind == "evidence" else [])]
+    for note in notes:
         click.echo(note)
-    write_results(output, tables, figures, [*assumed, *result.notes], TABLES + TABLES_OF_LENGTH)
+    write_results(output, tables, figures, [*assumed, *notes], TABLES + TABLES_OF_LENGTH)
+
+
+def _range_notes(name: str, given: dict[str, Any]) -> list[str]:
+    """What `contrast` will say of the critical range, from one session of each condition."""
+    import pandas as pd
+
+    from analysis.contrasts.gradients import CRITICAL_RANGE, range_in_data_units
+    from analysis.contrasts.range_check import range_notes
+    from experiment_server.planning.sessions import load, open_conditions, rehearse
+
+    study = load(name, given.get("studies_folder"))
+    rows = [
+        (condition.name, trial.phase, trial.stimulus[0], trial.category)
+        for condition in open_conditions(study)
+        for trial in rehearse(study, condition, given["population"])
+    ]
+    trials = pd.DataFrame(rows, columns=["participant", "phase", "x1", "category"])
+    limits = range_in_data_units(trials, given.get("critical_range", CRITICAL_RANGE))
+    return range_notes(trials, limits)
 
 
 def _with_error(share: float, error: float) -> str:
@@ -116,6 +140,7 @@ def _show_evidence(power: "pd.DataFrame", recruitment: "pd.DataFrame") -> None:
         f"Chances in percent, ± one Monte Carlo standard error, of a Bayes factor of {threshold:g} "
         f"or more for a difference, or of 1/{threshold:g} or less against one."
     )
+    click.echo(ADJUSTED)
     needs = recruitment.groupby(by)
     for (kind, comparison), own in power.groupby(by, sort=False):
         real, difference = own["truth"].iloc[0] == "effect", 100 * own["difference"].iloc[-1]
@@ -159,6 +184,7 @@ def _show_lengths(summary: "pd.DataFrame", precision: "pd.DataFrame") -> None:
         ),
     )
     click.echo("Trials are those of people who reach the end; ± is one Monte Carlo standard error.")
+    click.echo(ADJUSTED)
     print_table(
         ["Recruited", "Condition", "Included", "95% margin of mean trials"],
         (
