@@ -1,15 +1,17 @@
 """Turning a session's answers into rows, and storing them all or not at all."""
 
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, update
+from sqlalchemy import Connection, Insert, Row, bindparam, insert, select, update
 
 from experiment_server import exclusions, flow, limits
 from experiment_server.errors import Refusal
 from experiment_server.messages import Response
+from experiment_server.storage.database import Database, compact_json
 from experiment_server.storage.tables import events, sessions, trials
 from experiment_server.tasks.base import Task, Trial
-from experiment_server.trial_log import compact_json, read_trials, trial_columns
+from experiment_server.trial_log import read_trials, trial_columns
 
 # The WHERE clause decides races: of two rival answers to a step, one changes no row.
 _MOVE_ON = update(sessions).where(
@@ -17,6 +19,17 @@ _MOVE_ON = update(sessions).where(
 )
 _ADD_TRIALS = insert(trials)
 _ADD_EVENTS = insert(events)
+
+
+@cache
+def _move_on_and_add_trial() -> Insert:
+    """Both in one PostgreSQL statement, which is atomic by itself and takes one round trip."""
+    changed = ("step", "screen", "state", "n_trials", "last_feedback_ms", "last_seen_at")
+    values = {name: bindparam(f"new_{name}", type_=sessions.c[name].type) for name in changed}
+    moved = _MOVE_ON.values(values).returning(sessions.c.id).cte()
+    row = select(*(bindparam(f"trial_{column.name}", type_=column.type) for column in trials.c))
+    added = _ADD_TRIALS.from_select(trials.c.keys(), row.select_from(moved))
+    return added.execution_options(preserve_rowcount=True)
 
 
 class Recording:
@@ -70,17 +83,31 @@ class Recording:
         self.step += 1
         return answered
 
-    def store(self, connection: Connection) -> bool:
-        """False, with nothing written, if the session has moved on since it was read."""
+    def store(self, database: Database) -> bool:
+        """Commit. False, with nothing written, if the session has moved on since it was read."""
+        only_a_trial = len(self._trials) == 1 and not self._events and "status" not in self._changes
+        if only_a_trial and not database.is_sqlite:
+            values = {f"new_{name}": value for name, value in self._session_columns().items()}
+            values |= {f"trial_{name}": value for name, value in self._trials[0].items()}
+            with database.engine.connect() as connection:
+                result = connection.execute(_move_on_and_add_trial(), values | self._guard())
+                stored = result.rowcount == 1
+        else:
+            stored = database.write_together(self._write)
+        if stored:
+            self._stored_step, self._trials, self._events = self.step, [], []
+        return stored
+
+    def _guard(self) -> dict[str, Any]:
+        return {"holder": self.session.token_hash, "from_step": self._stored_step}
+
+    def _session_columns(self) -> dict[str, Any]:
+        screen, state = self.position.screen.name, self.position.state
+        return {"step": self.step, "screen": screen, "state": state, **self._changes}
+
+    def _write(self, connection: Connection) -> bool:
         session = self.session
-        moved = {
-            "holder": session.token_hash,
-            "from_step": self._stored_step,
-            "step": self.step,
-            "screen": self.position.screen.name,
-            "state": self.position.state,
-        }
-        if connection.execute(_MOVE_ON, moved | self._changes).rowcount == 0:
+        if connection.execute(_MOVE_ON, self._session_columns() | self._guard()).rowcount == 0:
             return False
         if self._trials:
             connection.execute(_ADD_TRIALS, self._trials)
@@ -92,10 +119,6 @@ class Recording:
             judged = update(sessions).where(sessions.c.id == session.id)
             connection.execute(judged, exclusions.verdict_columns(verdicts))
         return True
-
-    def committed(self) -> None:
-        """Go on from here, now that `store`'s transaction is on disk."""
-        self._stored_step, self._trials, self._events = self.step, [], []
 
     def _add(self, trial: Trial, response: Response | None, now: float) -> None:
         changes = self._changes

@@ -43,9 +43,8 @@ class Sessions:
 
     def _record(self, name: str, recording: Recording, response: Response) -> Reply:
         trial = recording.take(response, self.clock())
-        if not self.database.write_together(recording.store):
+        if not recording.store(self.database):
             return self._repeat(self._find(name, response), response)
-        recording.committed()
         reply = self._reply(recording, trial)
         if recording.position.state["stage"] == "task":
             if len(self._recent) >= _MOST_RECENT:
@@ -60,8 +59,7 @@ class Sessions:
         reply = self._reply(recording, None)
         while (response := player(reply)) is not None:
             reply = self._reply(recording, recording.take(response, self.clock()))
-        with self.database.write() as connection:
-            recording.store(connection)
+        recording.store(self.database)
         return self.current(self._find(name, who))
 
     def current(self, session: Row) -> Reply:

@@ -5,10 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from experiment_server.storage.database import compact_json
 from experiment_server.storage.tables import trials
 from experiment_server.tasks.base import Trial
-
-compact_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def trial_columns(trial: Trial) -> dict[str, Any]:

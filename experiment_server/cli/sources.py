@@ -93,7 +93,7 @@ class SourceOptions:
             found = self._stored(name, keep)
         trials, participants, notes = found.trials, found.participants, found.notes
         if self.include_excluded and (n := trials["participant"][~trials["included"]].nunique()):
-            notes.append(f"As asked, excluded participants are analysed too: {n:,}.")
+            notes.append(f"As asked, excluded participants with trials are let in: {n:,}.")
             trials, participants = _all_included(trials, participants)
         notes += _pooled_designs(trials)
         for note in notes:

@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
 from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
@@ -18,6 +19,10 @@ from experiment_server.storage.migrate import migrate
 DATA_FOLDER = Path("categorylab-data")
 DEFAULT_FILE = DATA_FOLDER / "categorylab.sqlite"
 SQLITE_PATIENCE_S = 15
+
+
+def compact_json(value: Any) -> str:
+    return to_json(value).decode()
 
 
 class Database:
@@ -34,6 +39,7 @@ class Database:
             if self.is_sqlite
             else {"connect_timeout": 5},
             pool_size=16,
+            json_serializer=compact_json,
             hide_parameters=True,  # keeps tokens and recruiter IDs out of error logs
         )
         self._waiting: deque[tuple[Callable[[Connection], bool], list[bool]]] = deque()

@@ -16,7 +16,7 @@ from granian.log import LogLevels
 from experiment_server.errors import UserError
 from experiment_server.web.settings import Settings
 
-THREADS = 4
+THREADS = 8
 
 
 def require_free_port(host: str, port: int) -> None:
