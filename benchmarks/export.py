@@ -74,6 +74,10 @@ def on_database(label: str, url: str, folder: Path) -> Iterator[Result]:
     seconds = best_of(lambda: whole_command("fit", *source, *out, "--model", "disc-lm"), 2)
     yield Result(f"fit disc-lm, 300 stored people, {label}", seconds, "s", 2.5, note=note)
 
+    note = f"{grow(url, people=500):,} trials"
+    seconds, _ = whole_command("report", *source, "-o", folder / "report.html")
+    yield Result(f"report, 510 stored people, {label}", seconds, "s", 10, note=note)
+
     note = f"{grow(url, rows=1_000_000):,} trials"
     for file_format in ("csv", "parquet"):
         seconds, megabytes = whole_command("export", *source, *out, "--format", file_format)
