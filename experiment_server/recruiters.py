@@ -25,7 +25,7 @@ LINK_QUERIES = {
     "sona": f"?{SONA_PARAMETER}=%SURVEY_CODE%",
     "connect": "",
 }
-_OF_A_RECRUITER = re.compile(r"prolific|survey.?code|sona$|participant.?id|assignment.?id")
+_OF_A_RECRUITER = re.compile(r"prolific|survey.?code|^sona|participant.?id|assignment.?id")
 _UNFILLED = re.compile(r"[{}<>\[\]\x00-\x1f\x7f]|%\w+%|^$")
 
 

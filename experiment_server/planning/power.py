@@ -14,6 +14,7 @@ from analysis.contrasts.bayes_factors import FIXED_SCALE, check_scale
 from analysis.contrasts.gradients import CRITICAL_RANGE, DECIMALS, range_in_data_units
 from analysis.contrasts.lines import MAX_CONDITIONS
 from analysis.contrasts.mixed_model import MAX_CELLS, MAX_VALUES
+from analysis.contrasts.range_check import range_notes
 from analysis.models import get_model
 from experiment_server.assignment import Cell
 from experiment_server.errors import UserError
@@ -121,7 +122,16 @@ def power(
         "conditions": evidence.condition_summary(sums),
         "replications": factors,
     }
-    return Power("evidence", tables, assumed, _warnings(tables, population))
+    shown = pd.DataFrame(
+        [
+            (condition.name, trial.phase, trial.stimulus[0], trial.category)
+            for condition, trials in zip(conditions, rehearsals, strict=True)
+            for trial in trials
+        ],
+        columns=["participant", "phase", "x1", "category"],
+    )
+    notes = _warnings(tables, population) + range_notes(shown, (values[0], values[-1]))
+    return Power("evidence", tables, assumed, notes)
 
 
 def _default_sizes(study: Study) -> list[int]:

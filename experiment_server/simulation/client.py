@@ -26,7 +26,6 @@ class Client:
         self._path = address.path.rstrip("/").removesuffix(f"/s/{study}") + f"/s/{quote(study)}/"
         self.url = url
         self.patience = patience
-        self.retries = 0
 
     def post(self, route: str, message: Mapping[str, Any]) -> dict[str, Any]:
         """The server's reply. Faults are retried for `patience` seconds; a refusal is an error."""
@@ -48,7 +47,6 @@ class Client:
                     raise UserError(f"{self.url} refused a request: {fault}")
             if time.monotonic() > give_up:
                 raise UserError(f"{self.url} has not answered for {self.patience:g} s: {fault}")
-            self.retries += 1
             time.sleep(pause * random.uniform(0.5, 1))
             pause = min(2 * pause, 2)
 

@@ -10,7 +10,7 @@ from experiment_server.errors import UserError
 @click.argument("studies", nargs=-1, metavar="[STUDY]...")
 @studies_option
 def command(studies: tuple[str, ...], studies_folder: Path) -> None:
-    """Check study files, by name or path; without one, check and list them all."""
+    """Check study files: those named, or else all of them."""
     from experiment_server.study_advice import advice
     from experiment_server.study_files import find_study_file, read_study, study_files
 

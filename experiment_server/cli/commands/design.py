@@ -30,7 +30,7 @@ def command(
     margin: float,
     seed: int,
 ) -> None:
-    """Search for the plankton environment that best tests class-conditional independence."""
+    """Find the plankton environment that tests independence best."""
     from analysis.design import search_environment, separation, under_independence
     from analysis.writing import write_csv
     from experiment_server.cli.terminal import print_table

@@ -62,7 +62,7 @@ def _sizes(ctx: click.Context, option: click.Parameter, text: str | None) -> lis
 )
 @running_options
 def command(study: str, output: Path, **options: Any) -> None:
-    """Estimate what a study will find, and how many people it needs, by simulation.
+    """Simulate what a study will find, and the n it needs.
 
     For a line study: the chance of a Bayes factor for a difference between conditions, against
     one, and in the wrong direction. For a plankton study: the trials to criterion.
@@ -88,29 +88,9 @@ def command(study: str, output: Path, **options: Any) -> None:
     else:
         _show_lengths(tables["trials_to_criterion"], tables["precision"])
         figures = {"trials_to_criterion": completion_curves(tables["sessions"], LIMITS)}
-    notes = [*result.notes, *(_range_notes(study, given) if result.kind == "evidence" else [])]
-    for note in notes:
+    for note in result.notes:
         click.echo(note)
-    write_results(output, tables, figures, [*assumed, *notes], TABLES + TABLES_OF_LENGTH)
-
-
-def _range_notes(name: str, given: dict[str, Any]) -> list[str]:
-    """What `contrast` will say of the critical range, from one session of each condition."""
-    import pandas as pd
-
-    from analysis.contrasts.gradients import CRITICAL_RANGE, range_in_data_units
-    from analysis.contrasts.range_check import range_notes
-    from experiment_server.planning.sessions import load, open_conditions, rehearse
-
-    study = load(name, given.get("studies_folder"))
-    rows = [
-        (condition.name, trial.phase, trial.stimulus[0], trial.category)
-        for condition in open_conditions(study)
-        for trial in rehearse(study, condition, given["population"])
-    ]
-    trials = pd.DataFrame(rows, columns=["participant", "phase", "x1", "category"])
-    limits = range_in_data_units(trials, given.get("critical_range", CRITICAL_RANGE))
-    return range_notes(trials, limits)
+    write_results(output, tables, figures, [*assumed, *result.notes], TABLES + TABLES_OF_LENGTH)
 
 
 def _with_error(share: float, error: float) -> str:

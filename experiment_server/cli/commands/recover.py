@@ -37,7 +37,7 @@ TABLES = ("fits", "estimates", "parameters", "confusion")
 @click.option("--include-excluded", is_flag=True, help="Also fit those who fail an exclusion rule.")
 @running_options
 def command(study: str, output: Path, **options: Any) -> None:
-    """Check by simulation that a design can recover parameters and tell models apart.
+    """Simulate the recovery of parameters and of models.
 
     Each estimated parameter varies between people unless --fix or --vary sets it. Choices are
     sampled from P(A) on every task, as the fitter assumes, unless --choice-rule says otherwise.
