@@ -5,7 +5,9 @@ inside it, so that `--help` stays quick.
 """
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -16,6 +18,13 @@ from experiment_server.errors import UserError
 
 
 class Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Results hold Greek letters, which an ASCII locale or a Windows pipe would fail on.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(m.name.replace("_", "-") for m in pkgutil.iter_modules(commands.__path__))
 

@@ -1,3 +1,4 @@
+import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -115,3 +116,10 @@ def test_a_crowd_with_dropouts_and_guessers_ends_with_exact_quotas(database_url)
     assert stored(database_url, tables.turnaways) == []
     assert min(usable.values()) >= quota >= max(punctual.values())
     assert sum(p.status == "finished" and not p.passed for p in people) > 10
+
+
+def test_results_print_under_an_ascii_locale():
+    categorylab("simulate", "plankton-deterministic", "-n", 4, "--seed", 1)
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    arguments = ["contrast", "plankton-deterministic", "--simulated", "-o", "out"]
+    assert "π = 0" in categorylab(*arguments, env=ascii_only).stdout
