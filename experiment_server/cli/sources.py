@@ -11,6 +11,7 @@ import click
 from experiment_server.cli.options import (
     database_option,
     encoding_option,
+    name_value_pairs,
     sheet_option,
     simulated_option,
     studies_option,
@@ -190,23 +191,13 @@ def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def _file_options(given: dict[str, Any]) -> dict[str, Any]:
     """Takes them out of `given`, as keyword arguments of `read_trials`."""
     options = {name: given.pop(name) for name in ("decimal", "encoding", "sheet")}
-    options["labels"] = _pairs("label", given.pop("label"), repeats=True)
-    options["columns"] = {k: v for k, (v,) in _pairs("column", given.pop("column")).items()}
-    divisors = _pairs("divide", given.pop("divide"))
+    options["labels"] = name_value_pairs("label", given.pop("label"), repeats=True)
+    options["columns"] = {
+        k: v for k, (v,) in name_value_pairs("column", given.pop("column")).items()
+    }
+    divisors = name_value_pairs("divide", given.pop("divide"))
     try:
         options["divide"] = {name: float(n) for name, (n,) in divisors.items()}
     except ValueError:
         raise click.UsageError("Write --divide COLUMN=N with a number, as in x1=100.") from None
     return {name: value for name, value in options.items() if value}
-
-
-def _pairs(option: str, texts: tuple[str, ...], repeats: bool = False) -> dict[str, list[str]]:
-    pairs: dict[str, list[str]] = {}
-    for text in texts:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise click.UsageError(f"Write --{option} NAME=VALUE, not {text!r}.")
-        if name in pairs and not repeats:
-            raise click.UsageError(f"--{option} {name} is given twice.")
-        pairs.setdefault(name, []).append(value)
-    return pairs

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from experiment_server.cli.options import database_option, simulated_option
+from experiment_server.cli.options import database_option, exclusion_settings, simulated_option
 
 if TYPE_CHECKING:
     from experiment_server.oversight.decisions import Rejudged
@@ -29,9 +29,7 @@ def command(
     from experiment_server.oversight import decisions
     from experiment_server.storage.database import open_database
 
-    if not all("=" in change for change in changes):
-        raise click.BadParameter("write NAME=V, such as accuracy=0.7.", param_hint="--set")
-    settings = dict(change.split("=", 1) for change in changes)
+    settings = exclusion_settings("set", changes)
     kind = "simulated" if simulated else "real"
     with closing(open_database(database)) as opened:
         judged = decisions.rejudge(opened, study, kind, settings)

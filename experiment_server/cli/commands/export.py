@@ -2,7 +2,12 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import database_option, output_folder_option, simulated_option
+from experiment_server.cli.options import (
+    database_option,
+    exclusion_settings,
+    output_folder_option,
+    simulated_option,
+)
 
 
 @click.command("export")
@@ -43,12 +48,7 @@ def command(
     from experiment_server.cli.terminal import progress_bar
     from experiment_server.export import export_study
 
-    settings = {}
-    for text in exclusions:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise click.UsageError(f"Write --exclusion NAME=V, as in accuracy=0.7, not {text!r}.")
-        settings[name] = value
+    settings = exclusion_settings("exclusion", exclusions)
     with progress_bar("Exporting") as progress:
         exported = export_study(
             study,
