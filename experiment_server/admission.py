@@ -2,6 +2,7 @@
 
 import hmac
 import secrets
+import time
 from functools import cached_property
 
 from sqlalchemy import Connection, Row, insert, select, update
@@ -52,7 +53,7 @@ class Admission:
             session = _own_session(connection, name, visitor, arrival)
             if session is None and takes_newcomers and kind == "real":
                 state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
-                filling = assignment.cells(connection, name, study, kind, self.running.clock())
+                filling = assignment.cells(connection, name, study, kind, time.time())
                 obstacle = _obstacle(connection, name, study, visitor, state, filling)
         if session is not None:
             return self._resume(session, arrival)
@@ -104,7 +105,7 @@ class Admission:
         name, study, simulator = version.name, version.study, start.simulator
         kind = "simulated" if simulator else "real" if visitor.preview is None else "preview"
         seed = simulator.seed if simulator else secrets.randbits(48)
-        now = self.running.clock()
+        now = time.time()
         if kind == "preview":
             condition = self.previewed_condition(name, study, visitor)
         else:
@@ -156,7 +157,7 @@ class Admission:
         """Another browser may take over a task under way, but never gets a finisher's code."""
         same_browser = session.token_hash == arrival.token_hash
         if session.status == "active":
-            now = self.running.clock()
+            now = time.time()
             gap = round(now - session.last_seen_at, 1)
             detail = {"gap_s": gap, "new_browser": not same_browser}
             event = {"session_id": session.id, "step": session.step, "kind": "resumed", "at": now}
@@ -181,7 +182,7 @@ class Admission:
             row = {"study": name, "token_hash": arrival.token_hash, "reason": reason}
             with self.database.write() as connection:
                 counted = insert_if_new(connection, turnaways)
-                connection.execute(counted, row | {"at": self.running.clock()})
+                connection.execute(counted, row | {"at": time.time()})
         context = {"passage": study.text[reason], "ending": ending}
         return Reply(
             study, Screen(reason, "ending.html", context), "simulated" if simulated else "real"

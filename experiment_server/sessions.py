@@ -23,10 +23,9 @@ _MOST_RECENT = 5_000
 
 
 class Sessions:
-    def __init__(self, catalogue: Catalogue, clock: Callable[[], float] = time.time) -> None:
+    def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
         self.database = catalogue.database
-        self.clock = clock
         # Spares the next trial a read. Never trusted: storing from a stale one changes no row.
         self._recent: dict[tuple[str, str, int], Recording] = {}
 
@@ -42,7 +41,7 @@ class Sessions:
         return self._record(name, Recording(session, self._task(session)), response)
 
     def _record(self, name: str, recording: Recording, response: Response) -> Reply:
-        trial = recording.take(response, self.clock())
+        trial = recording.take(response, time.time())
         if not recording.store(self.database):
             return self._repeat(self._find(name, response), response)
         reply = self._reply(recording, trial)
@@ -58,7 +57,7 @@ class Sessions:
         recording = Recording(session, self._task(session))
         reply = self._reply(recording, None)
         while (response := player(reply)) is not None:
-            reply = self._reply(recording, recording.take(response, self.clock()))
+            reply = self._reply(recording, recording.take(response, time.time()))
         recording.store(self.database)
         return self.current(self._find(name, who))
 
