@@ -14,13 +14,18 @@ DUMPS = sorted(Path(__file__).with_name("released").glob("*.sql"))
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
-def test_old_trials_export_and_old_sessions_go_on(dump, make_app, sqlite_url, tmp_path):
+def test_old_trials_export_and_old_sessions_go_on(
+    dump, make_app, sqlite_url, tmp_path, monkeypatch
+):
     with closing(sqlite3.connect(tmp_path / "test.sqlite")) as raw:
         raw.executescript(dump.read_text(encoding="utf-8"))
         before = raw.execute(
             "SELECT study, session_id, trial, phase, stimulus FROM trials "
             "JOIN sessions ON id = session_id"
         ).fetchall()
+        (then,) = raw.execute("SELECT max(last_seen_at) FROM sessions").fetchone()
+    # The people in the dump come back a minute later, within their time limit.
+    monkeypatch.setattr("time.time", lambda: then + 60)
 
     app = make_app(sqlite_url)
     for study, token in (("lines", "b"), ("plankton", "c")):
