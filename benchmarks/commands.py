@@ -7,7 +7,7 @@ from contextlib import chdir
 from itertools import count
 
 from benchmarks.results import Result, best_of
-from experiment_server.simulation.client import Client
+from categorylab.experiment_server.simulation.client import Client
 from tests.processes import Server, categorylab
 
 

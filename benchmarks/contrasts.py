@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.contrasts.bayes_factors import bayes_factors
 from benchmarks.results import SHARED_DATA, Result, best_of
+from categorylab.analysis.stats.bayes_factors import bayes_factors
 from tests.analysis.simulated_tables import line_study, plankton_study
 
 REFERENCE = SHARED_DATA / "contrast_balanced_228.csv"
@@ -63,7 +63,7 @@ def _reports() -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
         for kind, trials in studies.items():
             trials.to_csv(Path(folder) / "trials.csv", index=False)
-            command = [sys.executable, "-m", "experiment_server", "report", "trials.csv"]
+            command = [sys.executable, "-m", "categorylab", "report", "trials.csv"]
             command += ["-o", "report.html"]
             seconds = best_of(
                 lambda c=command: subprocess.run(c, cwd=folder, check=True, capture_output=True), 2

@@ -17,9 +17,9 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 from benchmarks.export import DISTINCT_PEOPLE, STUDY, grow
 from benchmarks.results import Result, best_of
 from benchmarks.traffic import Guesser, paced
-from experiment_server.oversight.access import PASSWORD_VARIABLE
-from experiment_server.simulation.run import simulate
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server.dashboard.access import PASSWORD_VARIABLE
+from categorylab.experiment_server.simulation.run import simulate
+from categorylab.experiment_server.storage.database import open_database
 from tests import postgres
 from tests.processes import Server
 from tests.researcher import PASSWORD

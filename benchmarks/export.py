@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import Table, func, insert, literal, select
 
 from benchmarks.results import Result, best_of
-from experiment_server.export import load_study
-from experiment_server.simulation.run import simulate
-from experiment_server.storage.database import open_database
-from experiment_server.storage.tables import events, sessions, trials
+from categorylab.experiment_server.export import load_study
+from categorylab.experiment_server.simulation.run import simulate
+from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.storage.tables import events, sessions, trials
 from tests import postgres
 
 STUDY = "plankton-probabilistic"
@@ -53,7 +53,7 @@ def whole_command(*arguments: object) -> tuple[float, float]:
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    command = [sys.executable, "-m", "experiment_server", *map(str, arguments)]
+    command = [sys.executable, "-m", "categorylab", *map(str, arguments)]
     start = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", measure, *command]))
     return time.perf_counter() - start, peak / 1e6 * (1 if sys.platform == "darwin" else 1024)

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import optimize
 
-from analysis.fitting import fit, predict
-from analysis.learners import Learner, crowd_p_a
-from analysis.trials import prepare_trials
 from benchmarks.results import SHARED_DATA, Result, best_of
+from categorylab.analysis.data.trials import prepare_trials
+from categorylab.analysis.fitting import fit, predict
+from categorylab.analysis.models.learners import Learner, crowd_p_a
 
 TWELVE = np.arange(21, 44, 2) / 100
 B = np.array([0.73, 0.77, 0.85, 0.87])
@@ -59,7 +59,7 @@ def _scaling() -> list[Result]:
         path = Path(folder) / "trials.csv"
         usual.to_csv(path, index=False)
         arguments = ["fit", path, "--model", "disc-lm", "-o", folder]
-        command = [sys.executable, "-m", "experiment_server", *arguments]
+        command = [sys.executable, "-m", "categorylab", *arguments]
         whole = best_of(lambda: subprocess.run(command, check=True, capture_output=True))
     small, many, long = (
         best_of(partial(fit, trials, "disc-lm"))

@@ -15,8 +15,8 @@ from flask import Flask, request
 from sqlalchemy import Column, Integer, MetaData, Table, Text
 
 from benchmarks.traffic import Connection
-from experiment_server.storage.database import open_database
-from experiment_server.web.server import serve
+from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.web.server import serve
 from tests.processes import answers, free_port, wait_until
 
 TRIAL = {"phase": "learn", "stimulus": "010", "category": "B", "choice": "A", "rt": 812.4}

@@ -16,7 +16,7 @@ def run() -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
 
         def seconds(arguments: str) -> float:
-            command = [sys.executable, "-m", "experiment_server", *arguments.split()]
+            command = [sys.executable, "-m", "categorylab", *arguments.split()]
             command += ["--seed", "1", "--workers", "2", "-o", "."]
             return best_of(
                 lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True), 1

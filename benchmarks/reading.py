@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.reading import read_file
-from analysis.trials import prepare_trials
 from benchmarks.results import Result, best_of
+from categorylab.analysis.data.reading import read_file
+from categorylab.analysis.data.trials import prepare_trials
 
 TRIALS_EACH = 400
 

@@ -1,8 +1,8 @@
-"""Alembic's entry point. `experiment_server.storage.migrate` supplies the open transaction."""
+"""Alembic's entry point. `storage.migrate` supplies the open transaction."""
 
 from alembic import context
 
-from experiment_server.storage.tables import metadata
+from categorylab.experiment_server.storage.tables import metadata
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata)
 context.run_migrations()

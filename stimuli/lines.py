@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from stimuli.svg import image
+from categorylab.stimuli.svg import image
 
 WIDTH, HEIGHT = 185, 110
 

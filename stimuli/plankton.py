@@ -8,7 +8,7 @@ import math
 from functools import lru_cache
 from itertools import pairwise
 
-from stimuli.svg import image
+from categorylab.stimuli.svg import image
 
 PARTS = ("eye", "claw", "tail")
 

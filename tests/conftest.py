@@ -62,8 +62,8 @@ def database_url(request):
 @pytest.fixture
 def make_app(tmp_path):
     """Makes an application on a database URL, serving the studies in ./studies."""
-    from experiment_server.web.app import create_app
-    from experiment_server.web.settings import Settings
+    from categorylab.experiment_server.web.app import create_app
+    from categorylab.experiment_server.web.settings import Settings
 
     made = []
 

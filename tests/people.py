@@ -5,9 +5,9 @@ import secrets
 
 from sqlalchemy import select
 
-from experiment_server import flow
-from experiment_server.storage import tables
-from experiment_server.versions import task_for
+from categorylab.experiment_server.catalogue.versions import task_for
+from categorylab.experiment_server.sessions import flow
+from categorylab.experiment_server.storage import tables
 
 
 class Person:

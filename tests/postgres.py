@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import create_engine
 
-from experiment_server.storage.database import database_url
+from categorylab.experiment_server.storage.database import database_url
 from tests.processes import free_port
 
 

@@ -10,7 +10,7 @@ import urllib.request
 from contextlib import suppress
 from pathlib import Path
 
-COMMAND = [sys.executable, "-m", "experiment_server"]
+COMMAND = [sys.executable, "-m", "categorylab"]
 
 
 def free_port():

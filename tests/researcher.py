@@ -8,8 +8,8 @@ from unittest.mock import patch
 from sqlalchemy import update
 from werkzeug.security import generate_password_hash
 
-from experiment_server.oversight import access
-from experiment_server.storage.tables import participant_name, sessions
+from categorylab.experiment_server.dashboard import access
+from categorylab.experiment_server.storage.tables import participant_name, sessions
 
 PASSWORD = "a password for tests"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import tomlkit
 
-from experiment_server.study_files import BUILT_IN_FOLDER
+from categorylab.experiment_server.catalogue.files import BUILT_IN_FOLDER
 
 SHORT_PLANKTON = {
     "criterion": {"window": 8, "max_errors": 0, "last_appearances": 0},

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from stimuli.lines import line_svg
-from stimuli.plankton import PARTS, part_svg, plankton_svg
+from categorylab.stimuli.lines import line_svg
+from categorylab.stimuli.plankton import PARTS, part_svg, plankton_svg
 
 ANIMALS = list(product((0, 1), repeat=3))
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.fitting.categories import taught_one_category
-from analysis.models import Batch, Model
-from analysis.trials import feature_columns
+from categorylab.analysis.data.trials import feature_columns
+from categorylab.analysis.fitting.categories import taught_one_category
+from categorylab.analysis.models import Batch, Model
 
 MAX_FEATURES = 20
 MAX_CELLS_A_PERSON = 25_000_000

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.trials import counted
+from categorylab.analysis.data.trials import counted
 
 # With this many labels in a condition and no B among them, B is not merely yet to come.
 ENOUGH_LABELS = 20

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 
-from analysis.fitting.losses import Objective
-from analysis.fitting.search import minimise
-from analysis.fitting.space import Space
-from analysis.models.base import NOISE, Values
+from categorylab.analysis.fitting.losses import Objective
+from categorylab.analysis.fitting.search import minimise
+from categorylab.analysis.fitting.space import Space
+from categorylab.analysis.models.base import NOISE, Values
 
 TIE = 1e-10
 CHI_SQUARE_95 = 3.84

@@ -11,14 +11,14 @@ from typing import Literal, TypeVar
 import numpy as np
 import pandas as pd
 
-from analysis.errors import AnalysisError
-from analysis.fitting.batching import Chunk, Layout
-from analysis.fitting.estimation import estimate
-from analysis.fitting.losses import Objective, Responses
-from analysis.fitting.scoring import positions, scored
-from analysis.fitting.space import Options, Space
-from analysis.models import Model, get_model
-from analysis.trials import keep_included, prepare_trials
+from categorylab.analysis.data.trials import keep_included, prepare_trials
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting.batching import Chunk, Layout
+from categorylab.analysis.fitting.estimation import estimate
+from categorylab.analysis.fitting.losses import Objective, Responses
+from categorylab.analysis.fitting.scoring import positions, scored
+from categorylab.analysis.fitting.space import Options, Space
+from categorylab.analysis.models import Model, get_model
 
 MEASURES = ["n_trials", "mse", "accuracy", "log_likelihood", "aic", "bic", "n_parameters"]
 NOTES = ["estimated", "loss", "pooled", "n_participants", "flags", "not_fitted"]

@@ -6,9 +6,9 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 import pandas as pd
 
-from analysis.fitting.batching import Chunk
-from analysis.models import Batch, Model
-from analysis.models.base import NOISE, Values
+from categorylab.analysis.fitting.batching import Chunk
+from categorylab.analysis.models import Batch, Model
+from categorylab.analysis.models.base import NOISE, Values
 
 FLOOR = 1e-6  # no choice is less likely than this
 TIE = 1e-9  # a prediction this near .5 favours neither answer

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.errors import AnalysisError
-from analysis.fitting.batching import Layout
-from analysis.fitting.scoring import scored
-from analysis.models import Model, get_model
-from analysis.trials import feature_columns, prepare_trials
+from categorylab.analysis.data.trials import feature_columns, prepare_trials
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting.batching import Layout
+from categorylab.analysis.fitting.scoring import scored
+from categorylab.analysis.models import Model, get_model
 
 GIVEN_ROW = "_given_row"  # follows each row through the sorting
 

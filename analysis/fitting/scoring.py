@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from analysis.errors import AnalysisError
+from categorylab.analysis.errors import AnalysisError
 
 
 def positions(trials: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

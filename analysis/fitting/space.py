@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.errors import AnalysisError
-from analysis.fitting.search import screening_points
-from analysis.models import Model, Parameter
-from analysis.models.base import NOISE, logistic, weight_left
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting.search import screening_points
+from categorylab.analysis.models import Model, Parameter
+from categorylab.analysis.models.base import NOISE, logistic, weight_left
 
 MAX_GRID = 20_000
 MAX_GRID_WITH_SEARCH = 200

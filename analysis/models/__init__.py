@@ -2,10 +2,10 @@
 
 from importlib.metadata import entry_points
 
-from analysis.errors import AnalysisError
-from analysis.models import bayesian, disc_lm, gcm, gcm_single_feature
-from analysis.models.base import Model, Parameter
-from analysis.models.batch import Batch
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.models import bayesian, disc_lm, gcm, gcm_single_feature
+from categorylab.analysis.models.base import Model, Parameter
+from categorylab.analysis.models.batch import Batch
 
 __all__ = ["Batch", "Model", "Parameter", "get_model", "model_names"]
 

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from analysis.errors import AnalysisError
-from analysis.models.batch import Batch
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.models.batch import Batch
 
 Values = Mapping[str, np.ndarray]
 POSITIVE = (0.0, math.inf)

@@ -6,8 +6,8 @@ strongly sampled. For each k the integrand is a power of the size, which has a c
 
 import numpy as np
 
-from analysis.models.base import POSITIVE, Model, Parameter, Values, logistic
-from analysis.models.batch import Batch
+from categorylab.analysis.models.base import POSITIVE, Model, Parameter, Values, logistic
+from categorylab.analysis.models.batch import Batch
 
 # No interval reaches past 0 or 1, so a stimulus exactly there is moved inside to avoid 0/0.
 EDGE = 1e-6

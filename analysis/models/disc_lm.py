@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from analysis.models.base import Model, Parameter, Values, logistic, logit
-from analysis.models.batch import Batch
+from categorylab.analysis.models.base import Model, Parameter, Values, logistic, logit
+from categorylab.analysis.models.batch import Batch
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -155,7 +155,7 @@ def objection(x: np.ndarray, one_category: bool) -> str:
 
 def belief(trials: "pd.DataFrame", pi: float, delta: float) -> "pd.Series":
     """The belief in independence before each trial's feedback, on the index of `trials`."""
-    from analysis.fitting import predict as run  # which imports the models
+    from categorylab.analysis.fitting import predict as run  # which imports the models
 
     return run(trials, BELIEF, {"pi": pi, "delta": delta}).rename("belief")
 

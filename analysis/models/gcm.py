@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.models.base import POSITIVE, Model, Parameter, Values, logistic, logit
-from analysis.models.batch import Batch
+from categorylab.analysis.models.base import POSITIVE, Model, Parameter, Values, logistic, logit
+from categorylab.analysis.models.batch import Batch
 
 # Stands in for a summed similarity of 0, so that a category with no examples has a finite log.
 NOTHING = 1e-300

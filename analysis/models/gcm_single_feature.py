@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analysis.models.base import POSITIVE, Model, Parameter, Values, logistic
-from analysis.models.batch import Batch
-from analysis.models.gcm import log_strengths
+from categorylab.analysis.models.base import POSITIVE, Model, Parameter, Values, logistic
+from categorylab.analysis.models.batch import Batch
+from categorylab.analysis.models.gcm import log_strengths
 
 
 def parameters(n_features: int) -> list[Parameter]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analysis.contrasts.gradients import gradients, responses
-from analysis.contrasts.result import Contrast
-from analysis.figures import lines, plankton
+from categorylab.analysis.papers.hendrickson import figures as lines
+from categorylab.analysis.papers.jarecki import figures as plankton
+from categorylab.analysis.stats.gradients import gradients, responses
+from categorylab.analysis.stats.result import Contrast
 
 MOST_PANELS = 12
 

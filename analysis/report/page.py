@@ -10,17 +10,17 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from analysis.contrasts.result import Contrast, Findings, NothingToAnalyse
-from analysis.contrasts.study import contrast, is_simulated
-from analysis.figures.style import save
-from analysis.models import get_model
-from analysis.report.headcount import headcount_notes
-from analysis.report.illustrations import line_illustrations, plankton_illustrations
-from analysis.report.line_models import default_models, line_model_findings
-from analysis.report.participants import Participants
-from analysis.report.tables import shown, write_tables
-from analysis.report.text import paragraphs
-from analysis.trials import feature_columns, prepare_trials
+from categorylab.analysis.data.trials import feature_columns, prepare_trials
+from categorylab.analysis.models import get_model
+from categorylab.analysis.papers.contrast import contrast, is_simulated
+from categorylab.analysis.papers.hendrickson.models import default_models, line_model_findings
+from categorylab.analysis.report.headcount import headcount_notes
+from categorylab.analysis.report.illustrations import line_illustrations, plankton_illustrations
+from categorylab.analysis.report.participants import Participants
+from categorylab.analysis.report.style import save
+from categorylab.analysis.report.tables import shown, write_tables
+from categorylab.analysis.report.text import paragraphs
+from categorylab.analysis.stats.result import Contrast, Findings, NothingToAnalyse
 
 MEDIA_TYPES = {".svg": "image/svg+xml", ".pdf": "application/pdf", ".csv": "text/csv"}
 LIBRARIES = ("numpy", "scipy", "pandas", "pingouin", "matplotlib")
@@ -108,7 +108,7 @@ def write_report(
         return f"data:{MEDIA_TYPES[Path(file).suffix]};base64,{content}"
 
     templates = Environment(
-        loader=PackageLoader("analysis.report"),
+        loader=PackageLoader("categorylab.analysis.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -4,9 +4,9 @@ from collections import Counter
 
 import pandas as pd
 
-from analysis.contrasts.study import is_simulated
-from analysis.report.numbers import listed, number, percent, short
-from analysis.trials import counted
+from categorylab.analysis.data.trials import counted
+from categorylab.analysis.papers.contrast import is_simulated
+from categorylab.analysis.report.numbers import listed, number, percent, short
 
 NOT_GIVEN = "no reason given"
 

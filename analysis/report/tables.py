@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.contrasts.bayes_factors import MODELS
-from analysis.report.numbers import (
+from categorylab.analysis.data.writing import write_csv
+from categorylab.analysis.report.numbers import (
     bayes_factor,
     bounded,
     corrected_df,
@@ -18,7 +18,7 @@ from analysis.report.numbers import (
     probability,
     short,
 )
-from analysis.writing import write_csv
+from categorylab.analysis.stats.bayes_factors import MODELS
 
 Cell = Callable[[Any], str] | str  # of a row; or the name of a column of text
 

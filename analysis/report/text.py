@@ -2,9 +2,9 @@
 
 from markupsafe import Markup
 
-from analysis.contrasts.result import Contrast
-from analysis.report.line_text import line_paragraphs
-from analysis.report.plankton_text import plankton_paragraphs
+from categorylab.analysis.papers.hendrickson.text import line_paragraphs
+from categorylab.analysis.papers.jarecki.text import plankton_paragraphs
+from categorylab.analysis.stats.result import Contrast
 
 
 def paragraphs(result: Contrast) -> list[Markup]:

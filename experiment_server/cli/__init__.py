@@ -12,9 +12,9 @@ from typing import Any
 
 import click
 
-from analysis.errors import AnalysisError
-from experiment_server.cli import commands
-from experiment_server.errors import UserError
+from categorylab.analysis.errors import AnalysisError
+from categorylab.experiment_server.cli import commands
+from categorylab.experiment_server.errors import UserError
 
 
 class Commands(click.Group):

@@ -3,9 +3,9 @@
 import click
 import pandas as pd
 
-from analysis.contrasts.criterion import WINDOW, seem_ended_by_criterion
-from analysis.fitting.scoring import scored
-from analysis.trials import counted
+from categorylab.analysis.data.trials import counted
+from categorylab.analysis.fitting.scoring import scored
+from categorylab.analysis.papers.jarecki.criterion import WINDOW, seem_ended_by_criterion
 
 MAX_ROWS = 40
 MAX_NAMES = 8

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from experiment_server.cli.options import output_folder_option, studies_option
+from categorylab.experiment_server.cli.options import output_folder_option, studies_option
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,8 +43,8 @@ def write_results(
     possible: Iterable[str],
 ) -> None:
     """`possible` names every table that the command can write, to point out stale ones."""
-    from analysis.figures.style import save
-    from analysis.writing import write_csv
+    from categorylab.analysis.data.writing import write_csv
+    from categorylab.analysis.report.style import save
 
     output.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():

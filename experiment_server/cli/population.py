@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from experiment_server.simulation.population import Population, Setting
+from categorylab.experiment_server.simulation.population import Population, Setting
 
 _SHARE = click.FloatRange(0, 1)
 _MODEL = click.option(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from experiment_server.cli.options import (
+from categorylab.experiment_server.cli.options import (
     database_option,
     encoding_option,
     name_value_pairs,
@@ -16,12 +16,12 @@ from experiment_server.cli.options import (
     simulated_option,
     studies_option,
 )
-from experiment_server.errors import UserError
+from categorylab.experiment_server.errors import UserError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from analysis.reading import TrialFile
+    from categorylab.analysis.data.reading import TrialFile
 
 _OPTIONS = (
     click.argument("source"),
@@ -82,7 +82,7 @@ class SourceOptions:
 
     def load(self, name: str | None = None) -> Source:
         """SOURCE, or another one read the same way, but in all its versions."""
-        from analysis.reading import read_file
+        from categorylab.analysis.data.reading import read_file
 
         keep = self.keep if name else (*self.keep, *self.version_rules)
         name = name or self.name
@@ -113,7 +113,7 @@ class SourceOptions:
         if looks_like_a_path or not path.exists():
             return looks_like_a_path
 
-        from experiment_server.study_files import study_files
+        from categorylab.experiment_server.catalogue.files import study_files
 
         if name not in study_files(self.studies_folder):
             return True
@@ -121,10 +121,10 @@ class SourceOptions:
         return False
 
     def _stored(self, name: str, keep: tuple[str, ...]) -> "TrialFile":
-        from analysis.reading import TrialFile, empty_responses
-        from analysis.selection import chosen_participants, matching_rows
-        from analysis.trials import prepare_trials
-        from experiment_server.export import load_study
+        from categorylab.analysis.data.reading import TrialFile, empty_responses
+        from categorylab.analysis.data.selection import chosen_participants, matching_rows
+        from categorylab.analysis.data.trials import prepare_trials
+        from categorylab.experiment_server.export import load_study
 
         every, participants = load_study(name, self.database, self.simulated)
         trials, notes = every, []

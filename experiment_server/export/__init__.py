@@ -1,5 +1,5 @@
 """A stored study as tidy tables: in memory for analysis, or as files to share."""
 
-from experiment_server.export.study import Exported, export_study, load_study
+from categorylab.experiment_server.export.study import Exported, export_study, load_study
 
 __all__ = ["Exported", "export_study", "load_study"]

@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from analysis.trials import is_feature
-from experiment_server import exclusions
-from experiment_server.errors import UserError
-from experiment_server.export.columns import FIXED
-from experiment_server.storage.tables import sessions
-from experiment_server.tasks import task_type
-from experiment_server.tasks.base import Column
-from experiment_server.versions import stored_versions
+from categorylab.analysis.data.trials import is_feature
+from categorylab.experiment_server.catalogue.versions import stored_versions
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.export.columns import FIXED
+from categorylab.experiment_server.sessions import exclusions
+from categorylab.experiment_server.storage.tables import sessions
+from categorylab.experiment_server.tasks import task_type
+from categorylab.experiment_server.tasks.base import Column
 
 # The participants table makes names of its own that start like these.
 _RESERVED = re.compile("rule_|true_|link_|simulated_")

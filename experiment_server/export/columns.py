@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from experiment_server.tasks.base import Column
+from categorylab.experiment_server.tasks.base import Column
 
 WHO = {
     "participant": Column(

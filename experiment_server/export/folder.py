@@ -10,7 +10,7 @@ from typing import Any
 
 import tomlkit
 
-from experiment_server.errors import UserError
+from categorylab.experiment_server.errors import UserError
 
 MANIFEST = "export.toml"
 _UNFINISHED = ".unfinished-export-"

@@ -6,9 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from analysis.writing import FORMULA_START
-from experiment_server.errors import UserError
-from experiment_server.export.sheet import Sheet
+from categorylab.analysis.data.writing import FORMULA_START
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.export.sheet import Sheet
 
 EXCEL_ROWS = 1_048_576
 # Called with the number of rows that were just written.

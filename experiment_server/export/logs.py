@@ -10,14 +10,21 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Select, Table, Text, cast, func, select
 
-from experiment_server.export.cohort import Cohort
-from experiment_server.export.columns import EVENT, MOMENT, OUTCOME, POSITION, RESPONSE, WHO
-from experiment_server.export.participants import described
-from experiment_server.export.sheet import Sheet, array, arrays, session_pages
-from experiment_server.storage.tables import events, participant_name, sessions, trials
-from experiment_server.tasks import task_type
-from experiment_server.tasks.base import Column
-from experiment_server.versions import task_for
+from categorylab.experiment_server.catalogue.versions import task_for
+from categorylab.experiment_server.export.cohort import Cohort
+from categorylab.experiment_server.export.columns import (
+    EVENT,
+    MOMENT,
+    OUTCOME,
+    POSITION,
+    RESPONSE,
+    WHO,
+)
+from categorylab.experiment_server.export.participants import described
+from categorylab.experiment_server.export.sheet import Sheet, array, arrays, session_pages
+from categorylab.experiment_server.storage.tables import events, participant_name, sessions, trials
+from categorylab.experiment_server.tasks import task_type
+from categorylab.experiment_server.tasks.base import Column
 
 _AS_STORED = ("trial", "phase", "category", "choice", "rating", "rt_ms", "step")
 _TO_WORK_ON = ("stimulus", "details", "previous_feedback_ms")

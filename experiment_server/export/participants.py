@@ -6,15 +6,20 @@ from typing import Any
 
 from sqlalchemy import Row, func, select
 
-from experiment_server import recruiters
-from experiment_server.exclusions import exclusion_reasons, session_verdicts
-from experiment_server.export.cohort import Cohort
-from experiment_server.export.columns import IDENTIFYING, OUTCOME, SESSION, WHO
-from experiment_server.export.sheet import Sheet
-from experiment_server.storage.tables import events, identities, participant_name, sessions
-from experiment_server.tasks import task_type
-from experiment_server.tasks.base import Column
-from experiment_server.versions import Version
+from categorylab.experiment_server.catalogue.versions import Version
+from categorylab.experiment_server.export.cohort import Cohort
+from categorylab.experiment_server.export.columns import IDENTIFYING, OUTCOME, SESSION, WHO
+from categorylab.experiment_server.export.sheet import Sheet
+from categorylab.experiment_server.recruiting import recruiters
+from categorylab.experiment_server.sessions.exclusions import exclusion_reasons, session_verdicts
+from categorylab.experiment_server.storage.tables import (
+    events,
+    identities,
+    participant_name,
+    sessions,
+)
+from categorylab.experiment_server.tasks import task_type
+from categorylab.experiment_server.tasks.base import Column
 
 Session = Mapping[str, Any]
 # A column that only some sessions fill: its name, its description and one session's value.

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from experiment_server.tasks.base import Column
+from categorylab.experiment_server.tasks.base import Column
 
 PAGE_ROWS = 10_000
 PAGE_SESSIONS = 500

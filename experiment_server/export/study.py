@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 import tomlkit
 
-from experiment_server.errors import UserError
-from experiment_server.exclusions import exclusion_reasons
-from experiment_server.export.cohort import Cohort
-from experiment_server.export.folder import exported_files, replacing
-from experiment_server.export.formats import WRITERS
-from experiment_server.export.logs import events_sheet, trials_sheet
-from experiment_server.export.participants import participants_sheet
-from experiment_server.export.sheet import codebook
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.export.cohort import Cohort
+from categorylab.experiment_server.export.folder import exported_files, replacing
+from categorylab.experiment_server.export.formats import WRITERS
+from categorylab.experiment_server.export.logs import events_sheet, trials_sheet
+from categorylab.experiment_server.export.participants import participants_sheet
+from categorylab.experiment_server.export.sheet import codebook
+from categorylab.experiment_server.sessions.exclusions import exclusion_reasons
+from categorylab.experiment_server.storage.database import open_database
 
 
 class Exported(NamedTuple):

@@ -4,9 +4,9 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.learners import Learner
-from experiment_server.messages import Simulator, in_condition
-from experiment_server.simulation.population import Population, leaned
+from categorylab.analysis.models.learners import Learner
+from categorylab.experiment_server.sessions.messages import Simulator, in_condition
+from categorylab.experiment_server.simulation.population import Population, leaned
 
 LATEST_DROPOUT_STEP = 20
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from experiment_server.errors import UserError
+from categorylab.experiment_server.errors import UserError
 
 PATIENCE_S = 120
 

@@ -1,9 +1,9 @@
 """A simulated participant taking a task with no server and no database."""
 
-from experiment_server import flow
-from experiment_server.messages import Reply
-from experiment_server.simulation.bot import Bot
-from experiment_server.tasks.base import Task, Trial
+from categorylab.experiment_server.sessions import flow
+from categorylab.experiment_server.sessions.messages import Reply
+from categorylab.experiment_server.simulation.bot import Bot
+from categorylab.experiment_server.tasks.base import Task, Trial
 
 
 def take_offline(task: Task, bot: Bot) -> tuple[list[Trial], str | None]:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from experiment_server.errors import UserError
+from categorylab.experiment_server.errors import UserError
 
 if TYPE_CHECKING:
-    from analysis.models import Model
+    from categorylab.analysis.models import Model
 
 # One value for everyone, or the range from which each person's is drawn uniformly.
 Setting = float | tuple[float, float]

@@ -11,19 +11,19 @@ from typing import Any
 
 from sqlalchemy import delete
 
-from experiment_server.admission import Admission
-from experiment_server.messages import Reply, Response, Start
-from experiment_server.sessions import Sessions
-from experiment_server.simulation.bot import Bot
-from experiment_server.simulation.client import PATIENCE_S, Client
-from experiment_server.simulation.offline import take_offline
-from experiment_server.simulation.population import Population
-from experiment_server.storage.database import open_database
-from experiment_server.storage.tables import sessions
-from experiment_server.study import Study
-from experiment_server.study_files import find_study_file, read_study, study_files
-from experiment_server.tasks import task_type
-from experiment_server.versions import Catalogue
+from categorylab.experiment_server.catalogue.files import find_study_file, read_study, study_files
+from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.sessions.admission import Admission
+from categorylab.experiment_server.sessions.messages import Reply, Response, Start
+from categorylab.experiment_server.sessions.running import Sessions
+from categorylab.experiment_server.simulation.bot import Bot
+from categorylab.experiment_server.simulation.client import PATIENCE_S, Client
+from categorylab.experiment_server.simulation.offline import take_offline
+from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.storage.tables import sessions
+from categorylab.experiment_server.study.settings import Study
+from categorylab.experiment_server.tasks import task_type
 
 FIRST_CONTACT_S = 10
 EXCLUDED = "finished but excluded by a rule"

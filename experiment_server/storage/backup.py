@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import JSON, URL, Connection, Table, Text, cast, func, select, tuple_
 from sqlalchemy.exc import DBAPIError
 
-from experiment_server.errors import UserError
-from experiment_server.storage.database import Database, insert_if_new, open_database
-from experiment_server.storage.tables import (
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.storage.database import Database, insert_if_new, open_database
+from categorylab.experiment_server.storage.tables import (
     login_attempts,
     logins,
     metadata,

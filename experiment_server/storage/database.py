@@ -13,8 +13,8 @@ from pydantic_core import to_json
 from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from experiment_server.errors import UserError
-from experiment_server.storage.migrate import migrate
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.storage import migrate
 
 DATA_FOLDER = Path("categorylab-data")
 DEFAULT_FILE = DATA_FOLDER / "categorylab.sqlite"
@@ -178,7 +178,11 @@ def open_database(text: str | None = None, *, create: bool = False) -> Database:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)
     try:
-        migrate(database)
+        with database.read() as connection:
+            is_current = migrate.is_current(connection)
+        if not is_current:
+            with database.write() as connection:
+                migrate.upgrade(connection)
     except DBAPIError as error:
         raise UserError(f"Cannot open the database {url}: {error.orig}") from error
     return database

@@ -4,8 +4,8 @@ import secrets
 
 from sqlalchemy import select
 
-from experiment_server.storage.database import Database, insert_if_new
-from experiment_server.storage.tables import settings
+from categorylab.experiment_server.storage.database import Database, insert_if_new
+from categorylab.experiment_server.storage.tables import settings
 
 
 def secret_key(database: Database, name: str) -> str:

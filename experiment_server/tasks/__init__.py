@@ -3,10 +3,10 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from experiment_server.errors import UserError
-from experiment_server.tasks.base import Task
-from experiment_server.tasks.lines.task import LinesTask
-from experiment_server.tasks.plankton.task import PlanktonTask
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.tasks.base import Task
+from categorylab.experiment_server.tasks.lines.task import LinesTask
+from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 
 BUILT_IN: dict[str, type[Task]] = {"lines": LinesTask, "plankton": PlanktonTask}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
-from experiment_server.study import Condition, Study
+from categorylab.experiment_server.study.settings import Condition, Study
 
 Item = TypeVar("Item")
 # JSON, stored after every step; keep its size independent of the number of trials.

@@ -10,12 +10,12 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from werkzeug.exceptions import HTTPException
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from experiment_server import limits
-from experiment_server.errors import Refusal
-from experiment_server.storage.database import open_database
-from experiment_server.versions import Catalogue
-from experiment_server.web import admin, participant
-from experiment_server.web.settings import Settings
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.errors import Refusal
+from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.web import admin, participant
+from categorylab.experiment_server.web.settings import Settings
 
 log = logging.getLogger(__name__)
 

@@ -6,14 +6,15 @@ from flask import Blueprint, Response, request, url_for
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from experiment_server import limits, messages
-from experiment_server.admission import Admission
-from experiment_server.errors import Refusal
-from experiment_server.sessions import Sessions
-from experiment_server.study import digest
-from experiment_server.versions import Catalogue
-from experiment_server.web.rate_limit import RateLimit
-from experiment_server.web.screens import render, reply_body
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.errors import Refusal
+from categorylab.experiment_server.sessions import messages
+from categorylab.experiment_server.sessions.admission import Admission
+from categorylab.experiment_server.sessions.running import Sessions
+from categorylab.experiment_server.study.settings import digest
+from categorylab.experiment_server.web.rate_limit import RateLimit
+from categorylab.experiment_server.web.screens import render, reply_body
 
 Kind = TypeVar("Kind", bound=messages.Message)
 NO_STORE = {"Cache-Control": "no-store"}

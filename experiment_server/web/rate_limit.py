@@ -2,7 +2,7 @@
 
 import time
 
-from experiment_server.errors import Refusal
+from categorylab.experiment_server.errors import Refusal
 
 _FORGET_AFTER_S = 300
 

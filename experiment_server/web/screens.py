@@ -8,11 +8,12 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, Template
 from markupsafe import Markup
 
-from experiment_server import limits, texts
-from experiment_server.messages import Reply
-from experiment_server.study import Study
-from experiment_server.tasks import task_type
-from experiment_server.tasks.base import Screen, Task
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.sessions.messages import Reply
+from categorylab.experiment_server.study import texts
+from categorylab.experiment_server.study.settings import Study
+from categorylab.experiment_server.tasks import task_type
+from categorylab.experiment_server.tasks.base import Screen, Task
 
 _TEMPLATES = Path(__file__).parent / "templates" / "participant"
 

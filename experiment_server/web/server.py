@@ -13,8 +13,8 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
-from experiment_server.errors import UserError
-from experiment_server.web.settings import Settings
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.web.settings import Settings
 
 THREADS = 8
 
@@ -48,7 +48,7 @@ def serve(load_app: Callable[[], Any], host: str, port: int, workers: int = 1) -
 
 
 def load_app(settings: Settings) -> Any:
-    from experiment_server.web.app import create_app
+    from categorylab.experiment_server.web.app import create_app
 
     return create_app(settings)
 

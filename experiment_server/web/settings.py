@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from experiment_server.errors import UserError
+from categorylab.experiment_server.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from analysis.fitting import predict
-from analysis.trials import prepare_trials
+from categorylab.analysis.data.trials import prepare_trials
+from categorylab.analysis.fitting import predict
 
 FOUR = [0.21, 0.29, 0.37, 0.43]
 TWELVE = [value / 100 for value in range(21, 44, 2)]

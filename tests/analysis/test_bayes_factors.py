@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy import linalg, special, stats
 
-from analysis.contrasts.bayes_factors import bayes_factors, posterior_difference
-from analysis.errors import AnalysisError
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.stats.bayes_factors import bayes_factors, posterior_difference
 from tests.analysis.simulated_tables import gradient_matrix
 from tests.needs import unavailable
 

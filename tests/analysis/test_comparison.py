@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.comparison import compare, summarise
-from analysis.errors import AnalysisError
-from analysis.fitting import fit
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting import fit
+from categorylab.analysis.stats.comparison import compare, summarise
 from tests.analysis.model_data import TESTS, TWELVE, lines, names, plankton, respond
 
 

@@ -4,8 +4,12 @@ from math import prod
 import pandas as pd
 import pytest
 
-from analysis.design import search_environment, separation, under_independence
-from analysis.errors import AnalysisError
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.papers.jarecki.design import (
+    search_environment,
+    separation,
+    under_independence,
+)
 
 
 def environment(rows):

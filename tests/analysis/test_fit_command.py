@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from experiment_server.cli import main
+from categorylab.experiment_server.cli import main
 from tests.analysis.model_data import FOUR, TESTS, B, lines, names, plankton, respond
 from tests.analysis.simulated_tables import plankton_study
 from tests.documents import blocks, install
@@ -102,7 +102,7 @@ def test_the_example_model_is_found_through_its_entry_point(tmp_path):
     trials.to_csv("trials.csv", index=False)
     arguments = ["fit", "trials.csv", "--model", "prototype", "-o", "out"]
     subprocess.run(
-        [sys.executable, "-m", "experiment_server", *arguments],
+        [sys.executable, "-m", "categorylab", *arguments],
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
         check=True,
     )

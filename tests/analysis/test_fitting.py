@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
-from analysis.errors import AnalysisError
-from analysis.fitting import batching, fit, predict, search
-from analysis.learners import crowd_p_a
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting import batching, fit, predict, search
+from categorylab.analysis.models.learners import crowd_p_a
 from tests.analysis.model_data import FOUR, TESTS, TWELVE, B, lines, names, plankton, respond
 
 

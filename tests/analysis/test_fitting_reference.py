@@ -3,10 +3,10 @@
 import pandas as pd
 import pytest
 
-from analysis.comparison import compare
-from analysis.fitting import fit, predict
-from analysis.models import BUILT_IN
-from analysis.trials import prepare_trials
+from categorylab.analysis.data.trials import prepare_trials
+from categorylab.analysis.fitting import fit, predict
+from categorylab.analysis.models import BUILT_IN
+from categorylab.analysis.stats.comparison import compare
 from tests.analysis.model_data import FOUR, TWELVE, B
 
 PAPER_WINDOW = {"skip_first": 1, "skip_last": 200}

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.fitting import fit, predict
-from analysis.models.disc_lm import belief
+from categorylab.analysis.fitting import fit, predict
+from categorylab.analysis.models.disc_lm import belief
 from tests.analysis.model_data import lines, plankton, respond
 
 

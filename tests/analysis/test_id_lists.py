@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from analysis.errors import AnalysisError
-from analysis.reading import read_ids
+from categorylab.analysis.data.reading import read_ids
+from categorylab.analysis.errors import AnalysisError
 from tests.analysis.trial_files import saved
 
 IDS = ["5f8a1c2b3d4e5f6a7b8c9d0e", "007", "NA", "600000000000000000000e12"]

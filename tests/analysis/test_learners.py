@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from analysis.errors import AnalysisError
-from analysis.learners import Learner, crowd_p_a
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.models.learners import Learner, crowd_p_a
 from tests.analysis.model_data import TWELVE, B, curve, plankton
 
 LOPSIDED_FOUR = [0.21, 0.23, 0.25, 0.43]
@@ -39,7 +39,7 @@ def test_default_line_learners_are_accurate_inside_a_and_graded_outside(model, a
 
 @pytest.mark.parametrize(("model", "name"), [("gcm", "specificity"), ("bayesian", "theta")])
 def test_a_crowd_equals_its_members(model, name, monkeypatch):
-    monkeypatch.setattr("analysis.learners.CELLS_AT_ONCE", 50)
+    monkeypatch.setattr("categorylab.analysis.models.learners.CELLS_AT_ONCE", 50)
     rng = np.random.default_rng(0)
     examples, values, probes = rng.random((5, 6, 1)), rng.random(5), rng.random((4, 1))
     crowd = crowd_p_a(model, {name: values}, examples, [True] * 4 + [False] * 2, probes, False)

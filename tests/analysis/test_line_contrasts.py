@@ -7,10 +7,10 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from analysis.contrasts.study import contrast
-from analysis.errors import AnalysisError
-from analysis.report.text import paragraphs
-from experiment_server.cli import main
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.papers.contrast import contrast
+from categorylab.analysis.report.text import paragraphs
+from categorylab.experiment_server.cli import main
 from tests.analysis.model_data import lines
 from tests.analysis.simulated_tables import line_study
 

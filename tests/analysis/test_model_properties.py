@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.fitting import predict
-from analysis.learners import Learner
-from analysis.models import get_model
+from categorylab.analysis.fitting import predict
+from categorylab.analysis.models import get_model
+from categorylab.analysis.models.learners import Learner
 
 pytestmark = pytest.mark.parametrize(
     "model", ["gcm", "gcm-single-feature", "bayesian", "disc-lm", "disc-lm-predictive"]

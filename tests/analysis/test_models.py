@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy import integrate
 
-from analysis.errors import AnalysisError
-from analysis.fitting import predict
-from analysis.models.disc_lm import belief
-from analysis.trials import prepare_trials
+from categorylab.analysis.data.trials import prepare_trials
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting import predict
+from categorylab.analysis.models.disc_lm import belief
 from tests.analysis.model_data import FOUR, TESTS, TWELVE, B, curve, lines, plankton
 
 BETWEEN = [0.45, 0.5, 0.55, 0.6, 0.65, 0.7]

@@ -4,11 +4,11 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
-from analysis.contrasts.study import contrast
-from analysis.errors import AnalysisError
-from analysis.fitting import predict
-from analysis.reading import read_trials
-from experiment_server.cli import main
+from categorylab.analysis.data.reading import read_trials
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting import predict
+from categorylab.analysis.papers.contrast import contrast
+from categorylab.experiment_server.cli import main
 from tests.analysis.simulated_tables import line_study, plankton_study
 
 

@@ -4,9 +4,9 @@ import unicodedata
 import pandas as pd
 import pytest
 
-from analysis.errors import AnalysisError
-from analysis.reading import read_file, read_trials
-from analysis.writing import write_csv
+from categorylab.analysis.data.reading import read_file, read_trials
+from categorylab.analysis.data.writing import write_csv
+from categorylab.analysis.errors import AnalysisError
 from tests.analysis.trial_files import CLEAN, EXPECTED, HEADER, ROWS, assert_same, edited, saved
 
 SEMICOLONS = CLEAN.replace(",", ";")

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.errors import AnalysisError
-from analysis.reading import read_file, read_trials
+from categorylab.analysis.data.reading import read_file, read_trials
+from categorylab.analysis.errors import AnalysisError
 from tests.analysis.trial_files import CLEAN, EXPECTED, HEADER, ROWS, assert_same, saved
 
 PERCENT = [21, 43, 73, 87, *range(5, 100, 5)]

@@ -11,12 +11,12 @@ import pytest
 from click.testing import CliRunner
 from matplotlib.legend import Legend
 
-from analysis.contrasts.study import contrast
-from analysis.errors import AnalysisError
-from analysis.figures import lines
-from analysis.report import numbers
-from analysis.report.page import write_report
-from experiment_server.cli import main
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.papers.contrast import contrast
+from categorylab.analysis.papers.hendrickson import figures as lines
+from categorylab.analysis.report import numbers
+from categorylab.analysis.report.page import write_report
+from categorylab.experiment_server.cli import main
 from tests.analysis.simulated_tables import line_study, plankton_study
 
 

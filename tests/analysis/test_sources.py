@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from analysis.errors import AnalysisError
-from analysis.reading import read_file, read_ids
-from experiment_server.cli import main
-from experiment_server.cli.sources import source_options
-from experiment_server.errors import UserError
-from experiment_server.export import export_study
+from categorylab.analysis.data.reading import read_file, read_ids
+from categorylab.analysis.errors import AnalysisError
+from categorylab.experiment_server.cli import main
+from categorylab.experiment_server.cli.sources import source_options
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.export import export_study
 from tests.analysis.trial_files import CLEAN, EXPECTED, assert_same, saved
 
 
@@ -36,7 +36,9 @@ def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")
     options = ["--database", f"sqlite:///{folder}/data.sqlite", "--studies", str(folder)]
     run("simulate", "plankton-deterministic", "-n", "2", *options)
-    built_in = Path(__file__).parents[2] / "experiment_server/studies/lines-categorization.toml"
+    built_in = (
+        Path(__file__).parents[2] / "experiment_server/catalogue/studies/lines-categorization.toml"
+    )
     text = built_in.read_text(encoding="utf-8")
     for n, own in ((5, text), (3, text.replace("85, 87", "85, 89"))):
         (folder / "mine.toml").write_text(own, encoding="utf-8")

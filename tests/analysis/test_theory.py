@@ -7,10 +7,16 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from analysis.errors import AnalysisError
-from analysis.figures.theory import theory_figures
-from analysis.theory import ENVIRONMENTS, PIS, hendrickson_tables, learning_curves, theory_tables
-from experiment_server.cli import main
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.papers.theory import (
+    ENVIRONMENTS,
+    PIS,
+    hendrickson_tables,
+    learning_curves,
+    theory_tables,
+)
+from categorylab.analysis.papers.theory_figures import theory_figures
+from categorylab.experiment_server.cli import main
 
 RARE = ["001", "010", "100"]
 
@@ -72,7 +78,7 @@ def test_a_threshold_that_scales_removes_the_effect_of_sample_size(curves):
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_the_environments_are_those_of_the_built_in_studies(name):
-    file = files("experiment_server") / "studies" / f"plankton-{name}.toml"
+    file = files("categorylab.experiment_server.catalogue") / "studies" / f"plankton-{name}.toml"
     listed = tomllib.loads(file.read_text(encoding="utf-8"))["design"]["environment"]
     assert ENVIRONMENTS[name] == {row["stimulus"]: (row["p"], row["p_a"]) for row in listed}
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.errors import AnalysisError
-from analysis.trials import feature_columns, keep_included, prepare_trials
-from analysis.writing import write_csv
+from categorylab.analysis.data.trials import feature_columns, keep_included, prepare_trials
+from categorylab.analysis.data.writing import write_csv
+from categorylab.analysis.errors import AnalysisError
 from tests.analysis.trial_files import EXPECTED, assert_same
 
 

@@ -4,8 +4,8 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from experiment_server.oversight.access import PASSWORD_VARIABLE
-from experiment_server.simulation.run import simulate
+from categorylab.experiment_server.dashboard.access import PASSWORD_VARIABLE
+from categorylab.experiment_server.simulation.run import simulate
 from tests.browser.visit import Visit
 from tests.people import Person
 from tests.processes import Server, categorylab, free_port

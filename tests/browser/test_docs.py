@@ -9,7 +9,7 @@ import pytest
 import tomlkit
 from playwright.sync_api import expect
 
-from experiment_server.storage import tables
+from categorylab.experiment_server.storage import tables
 from tests.browser.visit import Visit, stored
 from tests.documents import blocks, install
 from tests.processes import Server, categorylab

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from experiment_server.storage import tables
+from categorylab.experiment_server.storage import tables
 from tests.browser.visit import Visit, stored
 from tests.processes import categorylab
 from tests.studies import short_lines

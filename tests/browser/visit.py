@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server.storage.database import open_database
 from tests.people import rows
 
 expect.set_options(timeout=30_000)

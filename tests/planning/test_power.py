@@ -3,20 +3,20 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.contrasts.bayes_factors import FIXED_SCALE
-from analysis.contrasts.study import contrast
-from analysis.errors import AnalysisError
-from experiment_server.assignment import Cell
-from experiment_server.errors import UserError
-from experiment_server.planning import evidence
-from experiment_server.planning.crowds import BotCrowd
-from experiment_server.planning.power import power
-from experiment_server.planning.replication import Experiment, comparisons
-from experiment_server.planning.sessions import load, seed_for, take, trial_table
-from experiment_server.simulation.population import Population
-from experiment_server.tasks import BUILT_IN, task_type
-from experiment_server.tasks.base import Verdict
-from experiment_server.tasks.lines.task import LinesTask
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.papers.contrast import contrast
+from categorylab.analysis.stats.bayes_factors import FIXED_SCALE
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.sessions.assignment import Cell
+from categorylab.experiment_server.simulation import evidence
+from categorylab.experiment_server.simulation.crowds import BotCrowd
+from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.power import power
+from categorylab.experiment_server.simulation.replication import Experiment, comparisons
+from categorylab.experiment_server.simulation.sessions import load, seed_for, take, trial_table
+from categorylab.experiment_server.tasks import BUILT_IN, task_type
+from categorylab.experiment_server.tasks.base import Verdict
+from categorylab.experiment_server.tasks.lines.task import LinesTask
 from tests.studies import write_study
 
 

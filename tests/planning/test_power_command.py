@@ -2,7 +2,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from experiment_server.cli import main
+from categorylab.experiment_server.cli import main
 from tests.studies import write_study
 
 

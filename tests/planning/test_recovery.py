@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.models import Model, Parameter
-from analysis.models.base import logistic
-from experiment_server.errors import UserError
-from experiment_server.planning import recovery_tables
-from experiment_server.planning.recovery import recover
-from experiment_server.simulation.population import Population
+from categorylab.analysis.models import Model, Parameter
+from categorylab.analysis.models.base import logistic
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.simulation import recovery_tables
+from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.recovery import recover
 from tests.studies import write_study
 
 # Only `edge` bears on anything.

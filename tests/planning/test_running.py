@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from experiment_server.cli import main
-from experiment_server.errors import UserError
-from experiment_server.planning import parallel
-from experiment_server.planning.parallel import Runner
+from categorylab.analysis import parallel
+from categorylab.analysis.parallel import Runner
+from categorylab.experiment_server.cli import main
+from categorylab.experiment_server.errors import UserError
 from tests.needs import unavailable
 
 COMMANDS = {
@@ -51,7 +51,9 @@ def cluster(tmp_path_factory):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_seed_alone_decides_the_results(name, cluster, monkeypatch):
     shown = invoke(f"{COMMANDS[name]} --seed 5 --workers 1 -o one")
-    monkeypatch.setattr("analysis.figures.style.save", lambda *_: None)  # most of the time taken
+    monkeypatch.setattr(
+        "categorylab.analysis.report.style.save", lambda *_: None
+    )  # most of the time taken
     invoke(f"{COMMANDS[name]} --seed 5 --workers 2 -o two")
     invoke(f"{COMMANDS[name]} --seed 5 --dask {cluster} -o dask")
     invoke(f"{COMMANDS[name]} --seed 6 --workers 1 -o other")

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from experiment_server.planning.crowds import BotCrowd, LineCrowd
-from experiment_server.planning.sessions import load, take
-from experiment_server.simulation.bot import Bot
-from experiment_server.simulation.offline import take_offline
-from experiment_server.simulation.population import Population, leaned
-from experiment_server.tasks.plankton.task import PlanktonTask
+from categorylab.experiment_server.simulation.bot import Bot
+from categorylab.experiment_server.simulation.crowds import BotCrowd, LineCrowd
+from categorylab.experiment_server.simulation.offline import take_offline
+from categorylab.experiment_server.simulation.population import Population, leaned
+from categorylab.experiment_server.simulation.sessions import load, take
+from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 
 VALUES = np.array([0.45, 0.5, 0.55, 0.6, 0.65, 0.7])
 LOSSES = {"careless": 0.15, "dropout": 0.1}

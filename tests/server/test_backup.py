@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from sqlalchemy import delete, insert, update
 
-from experiment_server.errors import UserError
-from experiment_server.storage import backup as backups
-from experiment_server.storage import tables
-from experiment_server.storage.backup import backup, restore
-from experiment_server.storage.database import open_database
-from experiment_server.storage.keys import secret_key
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.storage import backup as backups
+from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.backup import backup, restore
+from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.storage.keys import secret_key
 from tests import postgres
 from tests.people import Person, rows
 from tests.processes import categorylab

@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from sqlalchemy import update
 
-from experiment_server import limits
-from experiment_server.oversight import access
-from experiment_server.storage import tables
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.dashboard import access
+from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.database import open_database
 from tests.people import Person, rows
 from tests.processes import COMMAND, Server, categorylab, free_port
 from tests.researcher import PASSWORD, Researcher, csrf_of, give_password, logged_in

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from experiment_server import limits
-from experiment_server.simulation.run import simulate
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.simulation.run import simulate
 from tests.people import Person
 from tests.researcher import logged_in, words
 from tests.studies import short_lines

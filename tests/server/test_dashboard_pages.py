@@ -5,9 +5,9 @@ import time
 import pytest
 from sqlalchemy import insert, update
 
-from experiment_server.oversight import curves, monitoring
-from experiment_server.simulation.run import simulate
-from experiment_server.storage import tables
+from categorylab.experiment_server.dashboard import curves, monitoring
+from categorylab.experiment_server.simulation.run import simulate
+from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.researcher import (
     Researcher,

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from experiment_server.export import load_study
-from experiment_server.oversight.access import PASSWORD_VARIABLE
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server.dashboard.access import PASSWORD_VARIABLE
+from categorylab.experiment_server.export import load_study
+from categorylab.experiment_server.storage.database import open_database
 from tests.browser.visit import Visit
 from tests.documents import blocks
 from tests.processes import Server, categorylab, free_port

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from experiment_server import limits
-from experiment_server.oversight import decisions
-from experiment_server.storage import tables
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.dashboard import decisions
+from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.processes import categorylab
 from tests.researcher import logged_in, name_of, words

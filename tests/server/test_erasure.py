@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from experiment_server.errors import UserError
-from experiment_server.oversight import decisions, earlier, erasure, payments
-from experiment_server.storage import tables
+from categorylab.experiment_server.dashboard import decisions, erasure
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.recruiting import earlier, payments
+from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.processes import categorylab
 from tests.researcher import logged_in, name_of, words

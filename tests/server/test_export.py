@@ -9,15 +9,15 @@ import pandas as pd
 import pytest
 from sqlalchemy import update
 
-from analysis.trials import keep_included
-from experiment_server.errors import UserError
-from experiment_server.export import export_study, load_study, sheet
-from experiment_server.recruiters import preview_key
-from experiment_server.simulation.population import Population
-from experiment_server.simulation.run import simulate
-from experiment_server.storage import tables
-from experiment_server.storage.keys import secret_key
-from experiment_server.study_files import read_study
+from categorylab.analysis.data.trials import keep_included
+from categorylab.experiment_server.catalogue.files import read_study
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.export import export_study, load_study, sheet
+from categorylab.experiment_server.recruiting.recruiters import preview_key
+from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.run import simulate
+from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.keys import secret_key
 from tests.people import Person
 from tests.studies import SHORT_PLANKTON, short_lines, write_study
 

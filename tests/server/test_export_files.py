@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from sqlalchemy import update
 
-from analysis.reading import read_trials
-from analysis.trials import prepare_trials
-from experiment_server.errors import UserError
-from experiment_server.export import export_study, formats, load_study
-from experiment_server.storage import tables
+from categorylab.analysis.data.reading import read_trials
+from categorylab.analysis.data.trials import prepare_trials
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.export import export_study, formats, load_study
+from categorylab.experiment_server.storage import tables
 from tests.people import Person
 from tests.processes import categorylab
 from tests.studies import short_lines

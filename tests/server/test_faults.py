@@ -15,10 +15,10 @@ from pathlib import Path
 
 import pytest
 
-from experiment_server.messages import Message
-from experiment_server.simulation.client import Client
-from experiment_server.storage import tables
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server.sessions.messages import Message
+from categorylab.experiment_server.simulation.client import Client
+from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.database import open_database
 from tests import postgres
 from tests.needs import unavailable
 from tests.people import rows

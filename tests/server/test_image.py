@@ -17,7 +17,7 @@ import pytest
 import yaml
 from sqlalchemy import create_engine
 
-from experiment_server.storage.database import database_url
+from categorylab.experiment_server.storage.database import database_url
 from tests import postgres
 from tests.needs import unavailable
 from tests.processes import answers, free_port, wait_until

@@ -5,9 +5,9 @@ from collections import Counter
 
 import pytest
 
-from experiment_server import exclusions
-from experiment_server.study_files import find_study_file, read_study
-from experiment_server.tasks.lines.task import LinesTask
+from categorylab.experiment_server.catalogue.files import find_study_file, read_study
+from categorylab.experiment_server.sessions import exclusions
+from categorylab.experiment_server.tasks.lines.task import LinesTask
 from tests.people import Person
 from tests.studies import write_study
 

@@ -2,8 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from experiment_server.simulation.run import simulate
-from experiment_server.storage import tables
+from categorylab.experiment_server.simulation.run import simulate
+from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.researcher import logged_in, name_of, wrongly
 from tests.studies import short_lines

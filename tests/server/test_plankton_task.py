@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from experiment_server.study_files import find_study_file, read_study
-from experiment_server.tasks.plankton.criterion import Record
-from experiment_server.tasks.plankton.settings import Criterion
-from experiment_server.tasks.plankton.task import PlanktonTask
+from categorylab.experiment_server.catalogue.files import find_study_file, read_study
+from categorylab.experiment_server.tasks.plankton.criterion import Record
+from categorylab.experiment_server.tasks.plankton.settings import Criterion
+from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 from tests.people import sensibly
 
 STIMULI = ["111", "100", "010", "001", "000"]

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import insert, update
 
-from experiment_server.admission import Admission
-from experiment_server.messages import Simulator
-from experiment_server.recruiters import preview_key
-from experiment_server.sessions import Sessions
-from experiment_server.storage import tables
+from categorylab.experiment_server.recruiting.recruiters import preview_key
+from categorylab.experiment_server.sessions.admission import Admission
+from categorylab.experiment_server.sessions.messages import Simulator
+from categorylab.experiment_server.sessions.running import Sessions
+from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.studies import short_lines
 
@@ -205,7 +205,7 @@ def test_previews_and_simulated_runs_count_nowhere(app):
 
 
 def test_one_address_cannot_flood_the_entrance(make_app, sqlite_url, monkeypatch):
-    monkeypatch.setattr("experiment_server.limits.ENTRY_RATE", (3, 0.001))
+    monkeypatch.setattr("categorylab.experiment_server.limits.ENTRY_RATE", (3, 0.001))
     client = make_app(sqlite_url).test_client()
     assert [client.get("/s/lines-sampling").status_code for _ in range(4)] == [200, 200, 200, 429]
     other = client.get("/s/lines-sampling", environ_base={"REMOTE_ADDR": "127.0.0.2"})

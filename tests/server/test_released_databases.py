@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from experiment_server.export import load_study
+from categorylab.experiment_server.export import load_study
 from tests.people import Person
 
 DUMPS = sorted(Path(__file__).with_name("released").glob("*.sql"))

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import event
 
-from experiment_server import limits
-from experiment_server.storage import tables
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.studies import short_lines, write_study
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from experiment_server.simulation.population import Population
-from experiment_server.simulation.run import simulate
-from experiment_server.storage import tables
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.run import simulate
+from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.database import open_database
 from tests.people import rows
 from tests.processes import Server, categorylab
 from tests.studies import write_study

@@ -10,9 +10,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import insert
 
-from experiment_server.errors import UserError
-from experiment_server.storage import tables
-from experiment_server.storage.database import open_database
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.database import open_database
 from tests.people import rows
 
 
@@ -76,7 +76,8 @@ def test_serving_a_participant_loads_no_analysis_library():
     script = """
 import sys
 import time
-from experiment_server.web.app import create_app, Settings
+from categorylab.experiment_server.web.app import create_app
+from categorylab.experiment_server.web.app import Settings
 client = create_app(Settings()).test_client()
 assert client.get("/s/lines-sampling").status_code == 200
 assert client.post("/s/lines-sampling/start", json={"token": "a" * 32}).status_code == 200

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from experiment_server.errors import UserError
-from experiment_server.storage import tables
-from experiment_server.study_files import read_study, study_files
+from categorylab.experiment_server.catalogue.files import read_study, study_files
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.processes import categorylab
 from tests.studies import short_lines, write_study

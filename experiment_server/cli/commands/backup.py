@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import database_option
+from categorylab.experiment_server.cli.options import database_option
 
 
 @click.command("backup")
@@ -16,7 +16,7 @@ from experiment_server.cli.options import database_option
 @database_option
 def command(output: Path, database: str | None) -> None:
     """Copy the whole database to one file, even while studies run."""
-    from experiment_server.storage.backup import backup
+    from categorylab.experiment_server.storage.backup import backup
 
     click.echo(f"Wrote {output} ({backup(output, database)}).")
     click.echo("It holds recruiter IDs and completion codes, so keep it private.")

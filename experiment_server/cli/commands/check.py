@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import studies_option
-from experiment_server.errors import UserError
+from categorylab.experiment_server.cli.options import studies_option
+from categorylab.experiment_server.errors import UserError
 
 
 @click.command("check")
@@ -11,8 +11,12 @@ from experiment_server.errors import UserError
 @studies_option
 def command(studies: tuple[str, ...], studies_folder: Path) -> None:
     """Check study files: those named, or else all of them."""
-    from experiment_server.study_advice import advice
-    from experiment_server.study_files import find_study_file, read_study, study_files
+    from categorylab.experiment_server.catalogue.advice import advice
+    from categorylab.experiment_server.catalogue.files import (
+        find_study_file,
+        read_study,
+        study_files,
+    )
 
     offered = study_files(studies_folder)
     sound = True

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from experiment_server.cli.options import output_folder_option
-from experiment_server.cli.sources import Source, SourceOptions, source_options
+from categorylab.experiment_server.cli.options import output_folder_option
+from categorylab.experiment_server.cli.sources import Source, SourceOptions, source_options
 
 if TYPE_CHECKING:
-    from analysis.report.tables import Shown
+    from categorylab.analysis.report.tables import Shown
 
 
 def contrast_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -71,10 +71,10 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     boundaries. For a plankton study: trials to criterion, errors and the model comparisons.
     Each table is written as CSV, and the results in APA style as results.txt.
     """
-    from analysis.contrasts.study import contrast
-    from analysis.report.headcount import headcount_notes
-    from analysis.report.tables import shown, write_tables
-    from analysis.report.text import paragraphs
+    from categorylab.analysis.papers.contrast import contrast
+    from categorylab.analysis.report.headcount import headcount_notes
+    from categorylab.analysis.report.tables import shown, write_tables
+    from categorylab.analysis.report.text import paragraphs
 
     loaded = source.load()
     result = contrast(**contrast_arguments(source, loaded, options))

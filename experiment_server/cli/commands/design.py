@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import output_folder_option
+from categorylab.experiment_server.cli.options import output_folder_option
 
 
 @click.command("design")
@@ -31,10 +31,14 @@ def command(
     seed: int,
 ) -> None:
     """Find the plankton environment that tests independence best."""
-    from analysis.design import search_environment, separation, under_independence
-    from analysis.writing import write_csv
-    from experiment_server.cli.terminal import print_table
-    from experiment_server.study_copies import plankton_study, write_new
+    from categorylab.analysis.data.writing import write_csv
+    from categorylab.analysis.papers.jarecki.design import (
+        search_environment,
+        separation,
+        under_independence,
+    )
+    from categorylab.experiment_server.catalogue.copies import plankton_study, write_new
+    from categorylab.experiment_server.cli.terminal import print_table
 
     environment = search_environment(
         features, max_class_probability, seed, min_frequency=min_frequency, margin=margin

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import (
+from categorylab.experiment_server.cli.options import (
     database_option,
     encoding_option,
     sheet_option,
@@ -30,10 +30,10 @@ def command(
 
     FILE has one ID a line, or is Prolific's demographic export, or an export made --with-ids.
     """
-    from analysis.id_lists import read_ids
-    from experiment_server.oversight.earlier import import_ids
-    from experiment_server.storage.database import open_database
-    from experiment_server.study_files import find_study_file
+    from categorylab.analysis.data.id_lists import read_ids
+    from categorylab.experiment_server.catalogue.files import find_study_file
+    from categorylab.experiment_server.recruiting.earlier import import_ids
+    from categorylab.experiment_server.storage.database import open_database
 
     find_study_file(study, studies_folder)
     ids = read_ids(file, encoding=encoding or "utf-8", sheet=sheet)

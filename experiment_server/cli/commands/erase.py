@@ -2,7 +2,7 @@ from contextlib import closing
 
 import click
 
-from experiment_server.cli.options import database_option
+from categorylab.experiment_server.cli.options import database_option
 
 
 @click.command("erase")
@@ -23,9 +23,9 @@ def command(
 
     WHO is a recruiter ID, or a participant's name such as p00012.
     """
-    from experiment_server.oversight import erasure
-    from experiment_server.storage.database import open_database
-    from experiment_server.storage.tables import participant_name
+    from categorylab.experiment_server.dashboard import erasure
+    from categorylab.experiment_server.storage.database import open_database
+    from categorylab.experiment_server.storage.tables import participant_name
 
     if (who is None) != compact:
         raise click.UsageError("Give either WHO or --compact.")

@@ -3,10 +3,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from experiment_server.cli.options import database_option, exclusion_settings, simulated_option
+from categorylab.experiment_server.cli.options import (
+    database_option,
+    exclusion_settings,
+    simulated_option,
+)
 
 if TYPE_CHECKING:
-    from experiment_server.oversight.decisions import Rejudged
+    from categorylab.experiment_server.dashboard.decisions import Rejudged
 
 
 @click.command("exclusions")
@@ -25,9 +29,9 @@ def command(
     study: str, changes: tuple[str, ...], simulated: bool, apply: bool, database: str | None
 ) -> None:
     """Run the exclusion rules again, and show who would change."""
-    from experiment_server.cli.terminal import print_table
-    from experiment_server.oversight import decisions
-    from experiment_server.storage.database import open_database
+    from categorylab.experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.dashboard import decisions
+    from categorylab.experiment_server.storage.database import open_database
 
     settings = exclusion_settings("set", changes)
     kind = "simulated" if simulated else "real"

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import (
+from categorylab.experiment_server.cli.options import (
     database_option,
     exclusion_settings,
     output_folder_option,
@@ -44,9 +44,9 @@ def command(
     database: str | None,
 ) -> None:
     """Write a study's trials, participants, events and codebook."""
-    from analysis.trials import counted
-    from experiment_server.cli.terminal import progress_bar
-    from experiment_server.export import export_study
+    from categorylab.analysis.data.trials import counted
+    from categorylab.experiment_server.cli.terminal import progress_bar
+    from categorylab.experiment_server.export import export_study
 
     settings = exclusion_settings("exclusion", exclusions)
     with progress_bar("Exporting") as progress:

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from experiment_server.cli.options import output_folder_option
-from experiment_server.cli.sources import SourceOptions, source_options
+from categorylab.experiment_server.cli.options import output_folder_option
+from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
 
 def _numbers(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
@@ -77,15 +77,19 @@ def command(
     **options: Any,
 ) -> None:
     """Fit models to a study or a trial table, and compare them."""
-    from analysis.comparison import compare, summarise
-    from analysis.fitting import fit, prediction_table
-    from analysis.fitting.categories import category_notes
-    from analysis.models import get_model
-    from analysis.report.headcount import headcount_notes
-    from analysis.trials import keep_included
-    from analysis.writing import write_csv
-    from experiment_server.cli.fit_display import show_comparison, show_fits, show_scoring
-    from experiment_server.cli.terminal import progress_bar
+    from categorylab.analysis.data.trials import keep_included
+    from categorylab.analysis.data.writing import write_csv
+    from categorylab.analysis.fitting import fit, prediction_table
+    from categorylab.analysis.fitting.categories import category_notes
+    from categorylab.analysis.models import get_model
+    from categorylab.analysis.report.headcount import headcount_notes
+    from categorylab.analysis.stats.comparison import compare, summarise
+    from categorylab.experiment_server.cli.fit_display import (
+        show_comparison,
+        show_fits,
+        show_scoring,
+    )
+    from categorylab.experiment_server.cli.terminal import progress_bar
 
     chosen = [get_model(name) for name in dict.fromkeys(models)]
     skips = options["skip_first"], options["skip_last"]

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import studies_option
+from categorylab.experiment_server.cli.options import studies_option
 
 
 @click.command("new")
@@ -11,8 +11,8 @@ from experiment_server.cli.options import studies_option
 @studies_option
 def command(name: str, base: str, studies_folder: Path) -> None:
     """Copy a study into your studies folder, to edit."""
-    from experiment_server.study_copies import editable_copy, write_new
-    from experiment_server.study_files import find_study_file
+    from categorylab.experiment_server.catalogue.copies import editable_copy, write_new
+    from categorylab.experiment_server.catalogue.files import find_study_file
 
     file = write_new(editable_copy(find_study_file(base, studies_folder)), studies_folder, name)
     click.echo(f"Wrote {file}. Edit it, then run: categorylab check {name}")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from experiment_server.cli.options import database_option
+from categorylab.experiment_server.cli.options import database_option
 
 if TYPE_CHECKING:
-    from experiment_server.storage.database import Database
+    from categorylab.experiment_server.storage.database import Database
 
 
 @click.command("password")
@@ -18,7 +18,7 @@ def command(database: str | None) -> None:
 
     To choose the password yourself, set CATEGORYLAB_ADMIN_PASSWORD.
     """
-    from experiment_server.storage.database import open_database
+    from categorylab.experiment_server.storage.database import open_database
 
     with closing(open_database(database)) as opened:
         click.echo(provide_password(opened, reset=True))
@@ -27,7 +27,7 @@ def command(database: str | None) -> None:
 
 def provide_password(database: "Database", *, reset: bool = False) -> str:
     """See that the dashboard has a password, and say where the researcher finds it."""
-    from experiment_server.oversight import access
+    from categorylab.experiment_server.dashboard import access
 
     if chosen := os.environ.get(access.PASSWORD_VARIABLE):
         access.set_password(database, chosen, keep_if_same=not reset)

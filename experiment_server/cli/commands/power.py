@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from experiment_server.cli.planning import number, running_options, write_results
-from experiment_server.cli.population import population_options
+from categorylab.experiment_server.cli.planning import number, running_options, write_results
+from categorylab.experiment_server.cli.population import population_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,10 +67,10 @@ def command(study: str, output: Path, **options: Any) -> None:
     For a line study: the chance of a Bayes factor for a difference between conditions, against
     one, and in the wrong direction. For a plankton study: the trials to criterion.
     """
-    from analysis.figures.planning_power import completion_curves, power_curves
-    from experiment_server.cli.terminal import progress_bar
-    from experiment_server.planning.lengths import LIMITS
-    from experiment_server.planning.power import power
+    from categorylab.analysis.report.power_figures import completion_curves, power_curves
+    from categorylab.experiment_server.cli.terminal import progress_bar
+    from categorylab.experiment_server.simulation.lengths import LIMITS
+    from categorylab.experiment_server.simulation.power import power
 
     given = {name: value for name, value in options.items() if value is not None}
     with progress_bar("Simulating") as progress:
@@ -98,7 +98,7 @@ def _with_error(share: float, error: float) -> str:
 
 
 def _show_conditions(conditions: "pd.DataFrame") -> None:
-    from experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.cli.terminal import print_table
 
     print_table(
         ["Condition", "Drop out", "Excluded", "Mean P(A)", "SD between people"],
@@ -113,7 +113,7 @@ def _show_conditions(conditions: "pd.DataFrame") -> None:
 
 
 def _show_evidence(power: "pd.DataFrame", recruitment: "pd.DataFrame") -> None:
-    from experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.cli.terminal import print_table
 
     threshold, by = power["threshold"].iloc[0], ["response_type", "comparison"]
     click.echo(
@@ -146,7 +146,7 @@ def _show_evidence(power: "pd.DataFrame", recruitment: "pd.DataFrame") -> None:
 
 
 def _show_lengths(summary: "pd.DataFrame", precision: "pd.DataFrame") -> None:
-    from experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.cli.terminal import print_table
 
     print_table(
         ["Condition", "Mean trials", "SD", "Median", "90% within", "Miss it, %"],

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import database_option, studies_option
+from categorylab.experiment_server.cli.options import database_option, studies_option
 
 
 @click.command("preview")
@@ -19,10 +19,10 @@ from experiment_server.cli.options import database_option, studies_option
 @studies_option
 def command(study: str, url: str, database: str | None, studies_folder: Path) -> None:
     """Print a preview link for each condition. Previews count nowhere."""
-    from experiment_server.recruiters import preview_key
-    from experiment_server.storage.database import open_database
-    from experiment_server.storage.keys import secret_key
-    from experiment_server.study_files import find_study_file, read_study
+    from categorylab.experiment_server.catalogue.files import find_study_file, read_study
+    from categorylab.experiment_server.recruiting.recruiters import preview_key
+    from categorylab.experiment_server.storage.database import open_database
+    from categorylab.experiment_server.storage.keys import secret_key
 
     conditions = read_study(find_study_file(study, studies_folder)).conditions
     with closing(open_database(database, create=True)) as opened:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from experiment_server.cli.planning import number, running_options, write_results
-from experiment_server.cli.population import options_but_model
+from categorylab.experiment_server.cli.planning import number, running_options, write_results
+from categorylab.experiment_server.cli.population import options_but_model
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,9 +42,9 @@ def command(study: str, output: Path, **options: Any) -> None:
     Each estimated parameter varies between people unless --fix or --vary sets it. Choices are
     sampled from P(A) on every task, as the fitter assumes, unless --choice-rule says otherwise.
     """
-    from analysis.figures.planning_recovery import confusion_matrices, parameter_recovery
-    from experiment_server.cli.terminal import progress_bar
-    from experiment_server.planning.recovery import recover
+    from categorylab.analysis.report.recovery_figures import confusion_matrices, parameter_recovery
+    from categorylab.experiment_server.cli.terminal import progress_bar
+    from categorylab.experiment_server.simulation.recovery import recover
 
     with progress_bar("Simulating and fitting") as progress:
         result = recover(study, progress=progress, **options)
@@ -65,7 +65,7 @@ def command(study: str, output: Path, **options: Any) -> None:
 
 
 def _show_parameters(parameters: "pd.DataFrame") -> None:
-    from experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.cli.terminal import print_table
 
     rows = list(parameters.drop_duplicates(["model", "parameter"]).itertuples())
     print_table(
@@ -85,7 +85,7 @@ def _show_parameters(parameters: "pd.DataFrame") -> None:
 
 
 def _show_confusion(confusion: "pd.DataFrame") -> None:
-    from experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.cli.terminal import print_table
 
     click.echo("\nThe model that fits best by BIC:")
     print_table(

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from experiment_server.cli.commands.contrast import contrast_arguments, contrast_options
-from experiment_server.cli.sources import SourceOptions, source_options
+from categorylab.experiment_server.cli.commands.contrast import contrast_arguments, contrast_options
+from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
 
 @click.command()
@@ -31,7 +31,7 @@ from experiment_server.cli.sources import SourceOptions, source_options
 )
 def command(source: SourceOptions, output: Path, models: tuple[str, ...], **options: Any) -> None:
     """Write one page of results, tables and figures."""
-    from analysis.report.page import write_report
+    from categorylab.analysis.report.page import write_report
 
     loaded = source.load()
     folder = write_report(

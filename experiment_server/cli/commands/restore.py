@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import database_option
+from categorylab.experiment_server.cli.options import database_option
 
 
 @click.command("restore")
@@ -10,7 +10,7 @@ from experiment_server.cli.options import database_option
 @database_option
 def command(file: Path, database: str | None) -> None:
     """Fill an empty database from a backup."""
-    from experiment_server.storage.backup import restore
+    from categorylab.experiment_server.storage.backup import restore
 
     click.echo(f"Restored {file} ({restore(file, database)}).")
     click.echo("Anyone erased since that backup was taken is back: erase them again.")

@@ -3,9 +3,13 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.commands.password import provide_password
-from experiment_server.cli.options import database_option, public_url_option, studies_option
-from experiment_server.errors import UserError
+from categorylab.experiment_server.cli.commands.password import provide_password
+from categorylab.experiment_server.cli.options import (
+    database_option,
+    public_url_option,
+    studies_option,
+)
+from categorylab.experiment_server.errors import UserError
 
 
 @click.command("serve")
@@ -26,10 +30,10 @@ def command(
     studies_folder: Path,
 ) -> None:
     """Run the studies and the dashboard."""
-    from experiment_server.storage.database import open_database
-    from experiment_server.study_files import read_study, study_files
-    from experiment_server.web import server
-    from experiment_server.web.settings import Settings
+    from categorylab.experiment_server.catalogue.files import read_study, study_files
+    from categorylab.experiment_server.storage.database import open_database
+    from categorylab.experiment_server.web import server
+    from categorylab.experiment_server.web.settings import Settings
 
     settings = Settings(database, studies_folder.resolve(), public_url)
     server.require_free_port(host, port)

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import database_option, studies_option
-from experiment_server.cli.population import population_options
-from experiment_server.simulation.population import Population
+from categorylab.experiment_server.cli.options import database_option, studies_option
+from categorylab.experiment_server.cli.population import population_options
+from categorylab.experiment_server.simulation.population import Population
 
 
 @click.command("simulate")
@@ -38,8 +38,8 @@ def command(
     studies_folder: Path,
 ) -> None:
     """Let simulated participants take a study."""
-    from experiment_server.cli.terminal import progress_bar
-    from experiment_server.simulation.run import EXCLUDED, simulate
+    from categorylab.experiment_server.cli.terminal import progress_bar
+    from categorylab.experiment_server.simulation.run import EXCLUDED, simulate
 
     seed = secrets.randbelow(1_000_000) if seed is None else seed
     with progress_bar("Simulating") as progress:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from experiment_server.cli.options import output_folder_option
+from categorylab.experiment_server.cli.options import output_folder_option
 
 
 @click.command()
@@ -32,10 +32,10 @@ def command(output: Path, kinds: tuple[str, ...], learners: int, seed: int) -> N
     Hendrickson et al.'s Figs. 1–4, 8 and 11, and Jarecki et al.'s Figs. 4 and A1, from the models
     alone, each with its numbers as CSV.
     """
-    from analysis.figures.style import save
-    from analysis.figures.theory import theory_figures
-    from analysis.theory import theory_tables
-    from analysis.writing import write_csv
+    from categorylab.analysis.data.writing import write_csv
+    from categorylab.analysis.papers.theory import theory_tables
+    from categorylab.analysis.papers.theory_figures import theory_figures
+    from categorylab.analysis.report.style import save
 
     tables = theory_tables(learners, seed)
     for name, figure in theory_figures(tables):

@@ -5,10 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from experiment_server import limits
-from experiment_server.study import Condition, Exclusions, Section, Study
-from experiment_server.tasks.responses import Keys, Labels
-from experiment_server.texts import check_placeholders
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.study.settings import Condition, Exclusions, Section, Study
+from categorylab.experiment_server.study.texts import check_placeholders
+from categorylab.experiment_server.tasks.responses import Keys, Labels
 
 MOST_EXAMPLES = 36
 PLACEHOLDERS = ("label_a", "label_b", "n_a", "n_b", "n_total", "n_more", "n_tests")

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, cast
 
-from experiment_server.study import Study
-from experiment_server.tasks.base import (
+from categorylab.experiment_server.study.settings import Study
+from categorylab.experiment_server.study.texts import fill
+from categorylab.experiment_server.tasks.base import (
     Answer,
     Column,
     Outcome,
@@ -18,10 +19,13 @@ from experiment_server.tasks.base import (
     Verdict,
     Window,
 )
-from experiment_server.tasks.lines.settings import PLACEHOLDERS, LinesCondition, LinesStudy
-from experiment_server.tasks.responses import BUTTONS
-from experiment_server.texts import fill
-from stimuli.lines import line_svg
+from categorylab.experiment_server.tasks.lines.settings import (
+    PLACEHOLDERS,
+    LinesCondition,
+    LinesStudy,
+)
+from categorylab.experiment_server.tasks.responses import BUTTONS
+from categorylab.stimuli.lines import line_svg
 
 RATINGS = {str(percent): percent / 100 for percent in range(0, 101, 5)}
 EXAMPLES_A_ROW = 6

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from experiment_server.tasks.plankton.settings import Criterion, Specimen
+from categorylab.experiment_server.tasks.plankton.settings import Criterion, Specimen
 
 # A letter a trial: which stimulus it was, in capitals if the choice was an error.
 _RIGHT, _WRONG = "abcdefgh", "ABCDEFGH"

@@ -5,9 +5,9 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from experiment_server import limits
-from experiment_server.study import Exclusions, Section, Study
-from experiment_server.tasks.responses import Keys, Labels
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.study.settings import Exclusions, Section, Study
+from categorylab.experiment_server.tasks.responses import Keys, Labels
 
 
 class Specimen(Section):

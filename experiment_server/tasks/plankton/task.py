@@ -7,7 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, ClassVar
 
-from experiment_server.tasks.base import (
+from categorylab.experiment_server.tasks.base import (
     Answer,
     Column,
     Outcome,
@@ -17,10 +17,10 @@ from experiment_server.tasks.base import (
     Trial,
     Verdict,
 )
-from experiment_server.tasks.plankton.criterion import Record, optimal_accuracy
-from experiment_server.tasks.plankton.settings import PlanktonStudy
-from experiment_server.tasks.responses import BUTTONS
-from stimuli.plankton import PARTS, part_svg, plankton_svg
+from categorylab.experiment_server.tasks.plankton.criterion import Record, optimal_accuracy
+from categorylab.experiment_server.tasks.plankton.settings import PlanktonStudy
+from categorylab.experiment_server.tasks.responses import BUTTONS
+from categorylab.stimuli.plankton import PARTS, part_svg, plankton_svg
 
 
 class PlanktonTask(Task):

@@ -2,10 +2,18 @@
 
 from flask import Flask
 
-from experiment_server.versions import Catalogue
-from experiment_server.web.admin import files, formats, guard, paying, people, recruiting, studies
-from experiment_server.web.admin.common import Dashboard, routes
-from experiment_server.web.settings import Settings
+from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.web.admin import (
+    files,
+    formats,
+    guard,
+    paying,
+    people,
+    recruiting,
+    studies,
+)
+from categorylab.experiment_server.web.admin.common import Dashboard, routes
+from categorylab.experiment_server.web.settings import Settings
 
 __all__ = ["files", "guard", "paying", "people", "recruiting", "register", "studies"]
 

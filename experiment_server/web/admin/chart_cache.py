@@ -3,9 +3,9 @@
 import threading
 import time
 
-from experiment_server.oversight.curves import Curves, curves
-from experiment_server.oversight.monitoring import Watched
-from experiment_server.storage.database import Database
+from categorylab.experiment_server.dashboard.curves import Curves, curves
+from categorylab.experiment_server.dashboard.monitoring import Watched
+from categorylab.experiment_server.storage.database import Database
 
 KEEP_S = 10
 # Slow charts are kept longer, so that they take at most this share of the time.

@@ -16,12 +16,12 @@ from flask import (
 )
 from werkzeug import Response
 
-from experiment_server.oversight import monitoring
-from experiment_server.oversight.errands import Errands
-from experiment_server.storage.database import Database
-from experiment_server.versions import Catalogue
-from experiment_server.web.admin.chart_cache import ChartCache
-from experiment_server.web.settings import Settings
+from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.dashboard import monitoring
+from categorylab.experiment_server.dashboard.jobs import Jobs
+from categorylab.experiment_server.storage.database import Database
+from categorylab.experiment_server.web.admin.chart_cache import ChartCache
+from categorylab.experiment_server.web.settings import Settings
 
 routes = Blueprint(
     "admin", __name__, url_prefix="/admin", template_folder="templates", static_folder="static"
@@ -35,7 +35,7 @@ class Dashboard:
     def __init__(self, catalogue: Catalogue, settings: Settings) -> None:
         self.catalogue = catalogue
         self.settings = settings
-        self.errands = Errands(catalogue)
+        self.jobs = Jobs(catalogue)
         self.charts = ChartCache()
 
 

@@ -6,9 +6,9 @@ from typing import IO
 from flask import send_file
 from werkzeug import Response
 
-from experiment_server.oversight.errands import EXPORT_FORMATS
-from experiment_server.oversight.monitoring import Watched
-from experiment_server.web.admin.common import dashboard, field, routes, show, watch
+from categorylab.experiment_server.dashboard.jobs import EXPORT_FORMATS
+from categorylab.experiment_server.dashboard.monitoring import Watched
+from categorylab.experiment_server.web.admin.common import dashboard, field, routes, show, watch
 
 
 @routes.get("/studies/<name>/data")
@@ -19,14 +19,14 @@ def data(name: str) -> Response:
 @routes.post("/studies/<name>/export")
 def export(name: str) -> Response:
     watched, with_ids = watch(name), field("with_ids") == "yes"
-    file = dashboard().errands.export(name, watched.kind, field("format"), with_ids=with_ids)
+    file = dashboard().jobs.export(name, watched.kind, field("format"), with_ids=with_ids)
     return _download(file, watched, "export-with-ids.zip" if with_ids else "export.zip")
 
 
 @routes.post("/studies/<name>/report")
 def report(name: str) -> Response:
     watched = watch(name)
-    return _download(dashboard().errands.report(name, watched.kind), watched, "report.html")
+    return _download(dashboard().jobs.report(name, watched.kind), watched, "report.html")
 
 
 def _download(file: IO[bytes], watched: Watched, what: str) -> Response:

@@ -7,8 +7,8 @@ from typing import Any
 
 from markupsafe import Markup
 
-from experiment_server.oversight.payments import amount
-from experiment_server.storage.tables import participant_name
+from categorylab.experiment_server.recruiting.payments import amount
+from categorylab.experiment_server.storage.tables import participant_name
 
 _RECRUITERS = {
     "prolific": "Prolific",

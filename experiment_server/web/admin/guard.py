@@ -8,10 +8,10 @@ from flask import abort, g, jsonify, redirect, request, url_for
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
-from experiment_server import limits
-from experiment_server.errors import Refusal, UserError
-from experiment_server.oversight import access
-from experiment_server.web.admin.common import database, routes, set_cookie, show
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.dashboard import access
+from categorylab.experiment_server.errors import Refusal, UserError
+from categorylab.experiment_server.web.admin.common import database, routes, set_cookie, show
 
 COOKIE = "categorylab_login"
 _LARGE_REQUESTS = {"admin.import_earlier": limits.ID_LIST_BYTES}

@@ -5,8 +5,16 @@ from io import BytesIO
 from flask import abort, send_file
 from werkzeug import Response
 
-from experiment_server.oversight import payments
-from experiment_server.web.admin.common import NUMBER, database, done, field, routes, show, watch
+from categorylab.experiment_server.recruiting import payments
+from categorylab.experiment_server.web.admin.common import (
+    NUMBER,
+    database,
+    done,
+    field,
+    routes,
+    show,
+    watch,
+)
 
 _ROUND = f"/studies/<name>/pay/<{NUMBER}:number>"
 

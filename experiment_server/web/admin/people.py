@@ -4,11 +4,13 @@ from flask import abort, request
 from sqlalchemy import Row, select
 from werkzeug import Response
 
-from experiment_server import exclusions
-from experiment_server.errors import UserError
-from experiment_server.oversight import audit, decisions, erasure, monitoring, payments, roster
-from experiment_server.storage.tables import sessions
-from experiment_server.web.admin.common import (
+from categorylab.experiment_server.dashboard import decisions, erasure, monitoring, roster
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.recruiting import payments
+from categorylab.experiment_server.sessions import exclusions
+from categorylab.experiment_server.storage import audit
+from categorylab.experiment_server.storage.tables import sessions
+from categorylab.experiment_server.web.admin.common import (
     NUMBER,
     database,
     done,

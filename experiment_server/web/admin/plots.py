@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from experiment_server.oversight.curves import Chart
+from categorylab.experiment_server.dashboard.curves import Chart
 
 LEFT, RIGHT, TOP, BOTTOM = 52, 388, 10, 214
 

@@ -6,11 +6,18 @@ from pathlib import PurePath
 from flask import request
 from werkzeug import Response
 
-from experiment_server import recruiters
-from experiment_server.errors import UserError
-from experiment_server.oversight import earlier
-from experiment_server.storage.keys import secret_key
-from experiment_server.web.admin.common import dashboard, database, done, field, routes, show, watch
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.recruiting import earlier, recruiters
+from categorylab.experiment_server.storage.keys import secret_key
+from categorylab.experiment_server.web.admin.common import (
+    dashboard,
+    database,
+    done,
+    field,
+    routes,
+    show,
+    watch,
+)
 
 
 @routes.get("/studies/<name>/recruit")
@@ -45,7 +52,7 @@ def import_earlier(name: str) -> Response:
     if upload:
         content, given = upload.read(), PurePath(upload.filename or "").suffix
         suffix = given if re.fullmatch(r"\.[A-Za-z]{1,8}", given) else suffix
-    return done(dashboard().errands.import_earlier(name, content, suffix), "recruit", name=name)
+    return done(dashboard().jobs.import_earlier(name, content, suffix), "recruit", name=name)
 
 
 @routes.post("/studies/<name>/earlier/clear")

@@ -4,8 +4,9 @@ import time
 
 from werkzeug import Response
 
-from experiment_server.oversight import audit, decisions, monitoring
-from experiment_server.web.admin.common import (
+from categorylab.experiment_server.dashboard import decisions, monitoring
+from categorylab.experiment_server.storage import audit
+from categorylab.experiment_server.web.admin.common import (
     chosen_kind,
     dashboard,
     database,
@@ -16,7 +17,7 @@ from experiment_server.web.admin.common import (
     show,
     watch,
 )
-from experiment_server.web.admin.plots import plot
+from categorylab.experiment_server.web.admin.plots import plot
 
 MOST_ACTIVE_SHOWN = 8
 _STATE_NOTICES = {

@@ -1,1 +1,0 @@
-"""The statistics of both papers, from a trial table."""

@@ -1,0 +1,1 @@
+"""The trial table, and reading files into it."""

@@ -1,0 +1,234 @@
+"""The trial table: its columns, its rules and its canonical form."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.data import cells
+from categorylab.analysis.data.cells import BadCell, refuse, shown
+from categorylab.analysis.errors import AnalysisError
+
+BEFORE_FEATURES = ("participant", "condition", "trial", "phase")
+AFTER_FEATURES = ("category", "choice", "rating", "count", "rt_ms", "included")
+PHASES = {"study": "study", "learn": "learn", "test": "test"}
+CATEGORIES = {"a": "A", "b": "B"}
+CHOICES = CATEGORIES | dict.fromkeys(("not-a", "not a", "not_a"), "not-A")
+ONE_CONDITION = "all"
+
+_NO_VALUE = (
+    "every trial needs a value here. Fill it in, or leave out rows that are not trials with "
+    "--keep COLUMN=VALUE."
+)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The excluded participants that an analysis leaves out. One may have several reasons."""
+
+    n: int = 0
+    reasons: dict[str, int] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        if not self.n:
+            return "No participant is excluded."
+        reasons = ", ".join(f"{reason}: {count}" for reason, count in self.reasons.items())
+        several = "; some for several reasons" * (sum(self.reasons.values()) > self.n)
+        return f"Left out {counted(self.n, 'excluded participant')} ({reasons}{several})."
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def is_feature(name: object) -> bool:
+    return re.fullmatch(r"x[1-9][0-9]*", str(name)) is not None
+
+
+def is_standard(name: str) -> bool:
+    return name in BEFORE_FEATURES or name in AFTER_FEATURES or is_feature(name)
+
+
+def feature_columns(trials: pd.DataFrame) -> list[str]:
+    return sorted(filter(is_feature, trials.columns), key=lambda name: int(name[1:]))
+
+
+def prepare_trials(table: pd.DataFrame) -> pd.DataFrame:
+    """The checked table with every standard column, sorted by participant and trial."""
+    try:
+        return canonical(table)
+    except BadCell as fault:
+        raise fault.located(lambda row: f"Row {table.index[row]}") from None
+
+
+def keep_included(table: pd.DataFrame) -> tuple[pd.DataFrame, LeftOut]:
+    trials = prepare_trials(table)
+    if trials["included"].all():
+        return trials, LeftOut()
+    excluded = trials[~trials["included"]].drop_duplicates("participant")
+    given = cells.names(excluded.get("exclusion_reason", pd.Series(None, excluded.index, "str")))
+    reasons = Counter(one for text in given.fillna("no reason given") for one in text.split("; "))
+    kept = trials[trials["included"]].reset_index(drop=True)
+    return kept, LeftOut(len(excluded), dict(reasons.most_common()))
+
+
+def unanswered(trials: pd.DataFrame) -> pd.Series:
+    """The rows of a canonical table that ask for a response and have none."""
+    return (trials["phase"] != "study") & ~_answered(trials)
+
+
+def canonical(table: pd.DataFrame) -> pd.DataFrame:
+    """`prepare_trials`, but raising BadCell, for a caller that knows where the rows came from."""
+    _check_columns(table)
+    # An export has the columns of its widest version, which those of another leave empty.
+    while len(features := feature_columns(table)) > 1 and table[features[-1]].isna().all():
+        table = table.drop(columns=features[-1])
+    trials = _typed(table.reset_index(drop=True))
+    person = pd.factorize(trials["participant"], sort=True)[0]
+    _check_people(trials, person)
+    _check_phases(trials)
+    if "trial" not in trials:
+        trials["trial"] = trials.groupby(person).cumcount() + 1
+    standard = [*BEFORE_FEATURES, *feature_columns(trials), *AFTER_FEATURES]
+    trials = trials[standard + [name for name in trials if name not in standard]]
+    return _in_order(trials, person)
+
+
+def _check_columns(table: pd.DataFrame) -> None:
+    if table.columns.has_duplicates:
+        name = table.columns[table.columns.duplicated()][0]
+        raise AnalysisError(f"Two columns are called `{name}`. Rename or remove one.")
+    require_columns(table, ", ".join(map(str, table.columns)))
+
+
+def require_columns(table: pd.DataFrame, present: str) -> None:
+    features = [f"x{d + 1}" for d in range(max(1, len(feature_columns(table))))]
+    for name in ("participant", *features):
+        if name not in table:
+            raise AnalysisError(
+                f"There is no column `{name}`, only {present}. "
+                f"Rename yours, or name it with --column {name}=YOURS."
+            )
+
+
+def _typed(table: pd.DataFrame) -> pd.DataFrame:
+    def column(name: str) -> pd.Series:
+        return table[name] if name in table else pd.Series(np.nan, table.index, name=name)
+
+    def category(name: str, allowed: dict[str, str], listed: str) -> pd.Series:
+        cure = f"{{}} is not {listed}. Correct it, or say which it is with --label A=YOURS."
+        return cells.labels(column(name), allowed, cure)
+
+    typed = {"participant": cells.names(table["participant"])}
+    typed |= {name: cells.numbers(table[name]) for name in feature_columns(table)}
+    condition = cells.names(column("condition"))
+    typed["condition"] = condition if condition.notna().any() else condition.fillna(ONE_CONDITION)
+    for values in typed.values():
+        refuse(values.isna(), values, _NO_VALUE)
+    typed |= {
+        "category": category("category", CATEGORIES, "A or B"),
+        "choice": category("choice", CHOICES, "A, B or not-A"),
+        "rating": cells.numbers(column("rating")),
+        "count": cells.whole_numbers(column("count"), default=1),
+        "rt_ms": cells.numbers(column("rt_ms")),
+        "included": cells.flags(column("included"), default=True),
+    }
+    refuse(
+        (typed["rating"] < 0) | (typed["rating"] > 1),
+        typed["rating"],
+        "{} is not a probability from 0 to 1. Read percentages with --divide rating=100.",
+    )
+    refuse(typed["count"] < 0, typed["count"], "a count cannot be {}. Correct it.")
+    if "trial" in table:
+        typed["trial"] = cells.whole_numbers(table["trial"])
+    if "most_likely" in table:
+        typed["most_likely"] = category("most_likely", CATEGORIES, "A or B")
+    if "criterion_window" in table:
+        typed["criterion_window"] = cells.numbers(table["criterion_window"])
+    if "simulated" in table:
+        typed["simulated"] = cells.flags(table["simulated"], default=False)
+
+    cure = "{} is not study, learn or test. Correct it, or say which it is with --label test=YOURS."
+    trials = table.assign(**typed, phase=cells.labels(column("phase"), PHASES, cure))
+    if trials["phase"].hasnans:
+        if trials["phase"].notna().any():
+            blank = trials["phase"].isna() & trials["category"].isna() & ~_answered(trials)
+            refuse(blank, trials["phase"], _NO_VALUE)
+        kind = np.where(trials["category"].isna(), 2, _answered(trials))
+        inferred = pd.array(list(PHASES), dtype="str").take(kind)
+        trials["phase"] = trials["phase"].fillna(pd.Series(inferred))
+    return trials
+
+
+def _answered(trials: pd.DataFrame) -> pd.Series:
+    return trials["choice"].notna() | trials["rating"].notna()
+
+
+def _check_people(trials: pd.DataFrame, person: np.ndarray) -> None:
+    first_row = np.unique(person, return_index=True)[1][person]
+    _check_same(
+        trials["condition"],
+        first_row,
+        "A participant has one condition. Correct it, give people who share an ID their own, or "
+        "take one condition at a time with --keep condition=NAME.",
+    )
+    _check_same(
+        trials["included"],
+        first_row,
+        "A participant is included or excluded as a whole. To leave out one response, empty it.",
+    )
+    if "simulated" in trials:
+        _check_same(
+            trials["simulated"],
+            np.zeros_like(person),
+            "Simulated and real participants never mix. Choose with --keep simulated=false.",
+        )
+
+
+def _check_same(column: pd.Series, first_row: np.ndarray, rule: str) -> None:
+    codes = pd.factorize(column)[0]
+    if (differs := codes != codes[first_row]).any():
+        row = int(differs.argmax())
+        other = int(first_row[row])
+        problem = f"{shown(column.iloc[row])} differs from {shown(column.iloc[other])}. {rule}"
+        raise BadCell(row, str(column.name), problem, other)
+
+
+def _check_phases(trials: pd.DataFrame) -> None:
+    is_study, is_test = trials["phase"] == "study", trials["phase"] == "test"
+    refuse(
+        ~is_test & trials["category"].isna(),
+        trials["category"],
+        "a study or learn row needs the label that was shown. Fill it in, name its column with "
+        "--column category=YOURS, or make the phase test.",
+    )
+    for response in ("choice", "rating"):
+        refuse(
+            is_study & trials[response].notna(),
+            trials[response],
+            "a study row has no response, yet here is {}. Make the phase learn or test.",
+        )
+    refuse(
+        ~is_test & (trials["count"] != 1),
+        trials["count"],
+        "only a test row can stand for {} trials. Write one row for each presentation.",
+    )
+
+
+def _in_order(trials: pd.DataFrame, person: np.ndarray) -> pd.DataFrame:
+    number = trials["trial"].to_numpy()
+    next_person = np.diff(person)
+    if ((next_person > 0) | (next_person == 0) & (np.diff(number) > 0)).all():
+        return trials
+    order = np.lexsort((number, person))
+    repeated = (np.diff(person[order]) == 0) & (np.diff(number[order]) == 0)
+    if repeated.any():
+        earlier, row = map(int, order[repeated.argmax() :][:2])
+        problem = (
+            f"participant {shown(trials['participant'].iloc[row])} has trial {number[row]} twice. "
+            "Remove the copy, or number the rows in file order with --column trial=."
+        )
+        raise BadCell(row, "trial", problem, earlier)
+    return trials.take(order).reset_index(drop=True)

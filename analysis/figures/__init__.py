@@ -1,1 +1,0 @@
-"""Figures as matplotlib `Figure` objects, made without pyplot and its global state."""

@@ -1,0 +1,1 @@
+"""The analyses of Hendrickson, Perfors, Navarro and Ransom (2019)."""

@@ -1,0 +1,1 @@
+"""The analyses of Jarecki, Meder and Nelson (2018)."""

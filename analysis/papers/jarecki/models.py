@@ -1,0 +1,112 @@
+"""The modelling results of Jarecki, Meder and Nelson (2018), for one environment."""
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting import fit, predict
+from categorylab.analysis.models import disc_lm
+from categorylab.analysis.stats.classical import paired
+from categorylab.analysis.stats.result import Findings
+
+PI_GRID, DELTA_GRID = (parameter.grid for parameter in disc_lm.PARAMETERS)
+STRETCH = 10  # trials in the early and in the late stretch
+BELIEF_TRIALS = 100
+
+EARLY = f"π = 1 minus π = 0, fit to the first {STRETCH} trials"
+LATE = f"π = 1 minus π = 0, fit to the last {STRETCH} trials"
+ACCURACY = "best π minus π = 0, accuracy"
+SINGLE_FEATURE = "DISC-LM minus single-feature GCM, fit"
+
+
+def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: Findings) -> None:
+    n_people = trials["participant"].nunique()
+    trials = trials[trials["phase"] != "test"]
+    position = (trials["phase"] == "learn").groupby(trials["participant"]).cumsum() - 1
+    whole = trials.assign(position=position)  # among the learning trials, from 0
+    trials = _before_criterion(whole)
+    if trials.empty:
+        raise AnalysisError("Nobody has a choice after trial 1 and before the criterion's window.")
+    best = _fitted(trials, "disc-lm")
+    if len(best) < n_people:
+        findings.notes.append(
+            f"{n_people - len(best)} of {n_people} participants{where} had no choice after trial 1 "
+            "and before the criterion's window, so no model was fitted to them."
+        )
+    flexible = _fitted(trials, "disc-lm", pi=0)
+    independent = _fitted(trials, "disc-lm", pi=1)
+    single = _fitted(trials, "gcm-single-feature")
+    own = best[["n_trials", "pi", "delta"]].assign(
+        fit=1 - best["mse"],
+        accuracy=best["accuracy"],
+        accuracy_pi_0=flexible["accuracy"],
+        fit_single_feature=1 - single["mse"],
+    )
+    stretches = _early_and_late(trials, independent, flexible)
+    people = best["pi"].value_counts().reindex(np.array(PI_GRID, float), fill_value=0)
+    findings.add("model_fits", own.reset_index(), condition=condition)
+    findings.add("pi_distribution", people.rename("n").reset_index(), condition=condition)
+    findings.add("early_late", stretches.reset_index(), condition=condition)
+    findings.add("belief", _belief(whole, best), condition=condition)
+
+    for comparison, pair in {
+        EARLY: stretches[["early_pi_1", "early_pi_0"]],
+        LATE: stretches[["late_pi_1", "late_pi_0"]],
+        ACCURACY: own[["accuracy", "accuracy_pi_0"]],
+        SINGLE_FEATURE: own[["fit", "fit_single_feature"]],
+    }.items():
+        with findings.attempt(f"test of {comparison}{where}"):
+            test = paired(*pair.dropna().to_numpy(float).T)
+            findings.add("model_tests", test, condition=condition, comparison=comparison)
+
+
+def _before_criterion(trials: pd.DataFrame) -> pd.DataFrame:
+    """Drop the criterion's window, in which nearly every choice had to be right.
+
+    Also drop whoever is then left with nothing to score.
+    """
+    last = trials.groupby("participant")["position"].transform("max")
+    kept = trials["position"] <= last - trials["criterion_window"].fillna(0)
+    trials = trials.drop(columns="criterion_window")[kept]
+    scorable = trials.loc[(trials["position"] > 0) & trials["choice"].notna(), "participant"]
+    return trials[trials["participant"].isin(scorable.unique())].reset_index(drop=True)
+
+
+def _fitted(trials: pd.DataFrame, model: str, **fix: float) -> pd.DataFrame:
+    fits = fit(trials, model, fix=fix, skip_first=1)
+    if fits["mse"].isna().all():
+        raise AnalysisError(f"{model} could not be fitted: {fits['not_fitted'].iloc[0]}")
+    return fits.dropna(subset="mse").set_index("participant")
+
+
+def _early_and_late(
+    trials: pd.DataFrame, independent: pd.DataFrame, flexible: pd.DataFrame
+) -> pd.DataFrame:
+    """1 − MSE on the first and last scored trials, each model at its best δ for the person."""
+    scored = (trials["position"] > 0) & trials["choice"].notna()
+    person = trials.loc[scored, "participant"]
+    rows = person.groupby(person)
+    enough = rows.transform("size") >= 2 * STRETCH
+    stretches = {
+        "early": enough & (rows.cumcount() < STRETCH),
+        "late": enough & (rows.cumcount(ascending=False) < STRETCH),
+    }
+    columns = {}
+    for name, fits in {"pi_1": independent, "pi_0": flexible}.items():
+        p_a = predict(trials, "disc-lm", fits.reset_index())
+        closeness = (1 - (trials["choice"].isin(["A"]) - p_a) ** 2)[scored]
+        for stretch, chosen in stretches.items():
+            columns[f"{stretch}_{name}"] = closeness[chosen].groupby(person[chosen]).mean()
+    return pd.DataFrame(columns).sort_index(axis="columns")
+
+
+def _belief(trials: pd.DataFrame, best: pd.DataFrame) -> pd.DataFrame:
+    """The belief in independence at each person's best π and δ: its mean and quartiles by trial."""
+    early = trials[(trials["position"] < BELIEF_TRIALS) & trials["participant"].isin(best.index)]
+    early = early.reset_index(drop=True)
+    belief = predict(early, "disc-lm", best.reset_index(), trace="belief")
+    learn = early["phase"] == "learn"
+    by_trial = belief[learn].groupby((early.loc[learn, "position"] + 1).rename("trial"))
+    quartiles = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
+    table = by_trial.agg(n="count", mean="mean")
+    return table.assign(**{k: by_trial.quantile(q) for k, q in quartiles.items()}).reset_index()

@@ -1,0 +1,88 @@
+"""Running independent jobs on this machine's cores or on a Dask cluster.
+
+Each job carries its own seed and the jobs never depend on the number of workers, so neither do
+the results.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from typing import TypeVar
+
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+from categorylab.analysis.errors import AnalysisError
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+Progress = Callable[[int, int], object]
+
+CONNECT_S = 10
+
+
+@dataclass(frozen=True)
+class Runner:
+    """`workers` is the number of processes, by default one a core; `dask` a scheduler's address."""
+
+    workers: int | None = None
+    dask: str | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.dask:
+            raise AnalysisError("A Dask cluster has its own workers: give --workers or --dask.")
+        if self.workers is not None and self.workers < 1:
+            raise AnalysisError(f"The number of workers must be 1 or more, not {self.workers}.")
+        if self.dask and not find_spec("distributed"):
+            raise AnalysisError(
+                "Dask is not installed. Add it with: pip install 'categorylab[dask]'"
+            )
+
+    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
+        """The results, in the order of the jobs."""
+        each = partial(_on_one_thread, work)
+        if self.dask:
+            arriving = _on_cluster(each, jobs, self.dask)
+        else:
+            processes = min(self.workers or cpu_count(), len(jobs))
+            arriving = Parallel(processes, return_as="generator")(map(delayed(each), jobs))
+        results: list[Done] = []
+        for result in arriving:
+            results.append(result)
+            if self.progress:
+                self.progress(len(results), len(jobs))
+        return results
+
+
+def blocks(total: int, size: int) -> list[range]:
+    return [range(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def _on_one_thread(work: Callable[[Job], Done], job: Job) -> Done:
+    # The jobs fill the cores already, and BLAS rounds differently on more threads.
+    with threadpool_limits(1):
+        return work(job)
+
+
+def _on_cluster(work: Callable[[Job], Done], jobs: Sequence[Job], address: str) -> Iterator[Done]:
+    from distributed import Client
+    from distributed.comm import get_address_host_port
+
+    try:
+        get_address_host_port(address)
+    except ValueError:
+        raise AnalysisError(
+            f"Write a Dask address like tcp://HOST:8786, not {address!r}."
+        ) from None
+    try:
+        client = Client(address, timeout=CONNECT_S, set_as_default=False)
+    except OSError as error:
+        raise AnalysisError(f"No Dask scheduler answers at {address}: {error}") from error
+    with client:
+        # A lambda travels as code, so it also runs on a worker that lacks this package.
+        installed = client.run(lambda: bool(find_spec("categorylab")))
+        if lacking := [worker for worker, found in installed.items() if not found]:
+            raise AnalysisError(f"Install categorylab on these Dask workers: {', '.join(lacking)}.")
+        yield from (future.result() for future in client.map(work, jobs, pure=False))

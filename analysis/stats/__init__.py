@@ -1,0 +1,1 @@
+"""Contrasts, Bayes factors and model comparison."""

@@ -1,0 +1,63 @@
+"""Which model describes each participant best, by AIC and BIC."""
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.errors import AnalysisError
+
+CRITERIA = ("aic", "bic")
+TIE = 1e-4
+KEPT = [
+    "participant",
+    "condition",
+    "model",
+    "n_trials",
+    "n_parameters",
+    "log_likelihood",
+    *CRITERIA,
+]
+
+
+def compare(fits: pd.DataFrame) -> pd.DataFrame:
+    """One row for each participant and fitted model, from fits of the same trials.
+
+    Adds `delta_aic`, `aic_weight` and `best_aic`, and the same for BIC. `best_aic` is 1 for the
+    winner and 0 for the rest; models that tie share the 1.
+    """
+    fitted = fits[fits["aic"].notna()]
+    table = fitted[[column for column in KEPT if column in fitted]].reset_index(drop=True)
+    if table.duplicated(["participant", "model"]).any():
+        raise AnalysisError("A participant has two fits under one model name; rename one model.")
+    person = table["participant"]
+    if (table["n_trials"].groupby(person).nunique() > 1).any():
+        raise AnalysisError(
+            "The models were scored on different trials, so they cannot be compared. "
+            "Fit them in one call, or skip the same trials in each."
+        )
+    for criterion in CRITERIA:
+        delta = table[criterion] - table[criterion].groupby(person).transform("min")
+        table[f"delta_{criterion}"] = delta
+        for name, share in (
+            (f"{criterion}_weight", np.exp(-delta / 2)),
+            (f"best_{criterion}", (delta < TIE).astype(float)),
+        ):
+            table[name] = share / share.groupby(person).transform("sum")
+    maximised = (fitted["loss"] == "likelihood").to_numpy() if "loss" in fitted else True
+    table["note"] = np.where(maximised, "", "not a maximum-likelihood fit, so AIC and BIC run high")
+    return table.sort_values("participant", kind="stable", ignore_index=True)
+
+
+def summarise(comparison: pd.DataFrame) -> pd.DataFrame:
+    """One row a model, best total BIC first, over the participants whom every model fitted."""
+    n_models = comparison.groupby("participant")["model"].transform("size")
+    complete = comparison[n_models == comparison["model"].nunique()]
+    summary = complete.groupby("model", sort=False).agg(
+        participants=("participant", "size"),
+        best_aic=("best_aic", "sum"),
+        best_bic=("best_bic", "sum"),
+        aic_weight=("aic_weight", "mean"),
+        bic_weight=("bic_weight", "mean"),
+        aic=("aic", "sum"),
+        bic=("bic", "sum"),
+    )
+    return summary.sort_values("bic", kind="stable").reset_index()

@@ -1,0 +1,15 @@
+from .analysis.data.reading import read_ids as read_ids
+from .analysis.data.reading import read_trials as read_trials
+from .analysis.data.trials import prepare_trials as prepare_trials
+from .analysis.fitting import fit as fit
+from .analysis.fitting import predict as predict
+from .analysis.models import Model as Model
+from .analysis.models import Parameter as Parameter
+from .analysis.stats.comparison import compare as compare
+from .analysis.stats.comparison import summarise as summarise
+from .experiment_server.export import export_study as export_study
+from .experiment_server.export import load_study as load_study
+from .experiment_server.simulation.population import Population as Population
+from .experiment_server.simulation.power import power as power
+from .experiment_server.simulation.recovery import recover as recover
+from .experiment_server.simulation.run import simulate as simulate

@@ -1,0 +1,3 @@
+from categorylab.experiment_server.cli import main
+
+main(prog_name="categorylab")

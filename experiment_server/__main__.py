@@ -1,3 +1,0 @@
-from experiment_server.cli import main
-
-main(prog_name="categorylab")

@@ -1,0 +1,1 @@
+"""The studies on offer: their files, and the versions of them that a database holds."""

@@ -1,0 +1,24 @@
+"""Things in a valid study file that its author probably did not mean."""
+
+from collections.abc import Collection, Iterator
+
+from categorylab.experiment_server.catalogue.files import read_study, study_files, task_texts
+from categorylab.experiment_server.study.settings import Study
+from categorylab.experiment_server.tasks import task_type
+
+
+def advice(study: Study, offered: Collection[str]) -> Iterator[str]:
+    """`offered` holds the names of all studies that the server would offer."""
+    if study.language.split("-")[0] != "en" and (fields := _still_in_english(study)):
+        yield f"still in English: {', '.join(fields)}."
+    for name in study.recruiting.related_studies:
+        if name not in offered:
+            yield f"recruiting.related_studies: no study file is called `{name}`."
+    yield from study.doubts()
+
+
+def _still_in_english(study: Study) -> list[str]:
+    english = set(task_texts(task_type(study.task)).values())
+    for file in study_files(None).values():
+        english.update(read_study(file).passages().values())
+    return [field for field, passage in study.passages().items() if passage in english]

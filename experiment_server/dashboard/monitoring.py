@@ -1,0 +1,169 @@
+"""How a study is going. Sessions are counted in SQL, and no trial is read."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from statistics import fmean
+
+from sqlalchemy import ColumnElement, Connection, Row, Text, case, cast, func, select
+
+from categorylab.experiment_server.catalogue.files import study_files
+from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.sessions import assignment
+from categorylab.experiment_server.sessions.exclusions import exclusion_reasons
+from categorylab.experiment_server.storage.tables import (
+    is_included,
+    sessions,
+    studies,
+    study_versions,
+    turnaways,
+)
+from categorylab.experiment_server.study.settings import Recruiting, Study
+
+STANDINGS = ("included", "active", "excluded", "dropped out", "withdrew")
+
+
+@dataclass(frozen=True)
+class Watched:
+    """A study's real or simulated participants, at one moment.
+
+    `fault` says why its file is unusable; `study` is then its last stored version, if any.
+    """
+
+    name: str
+    kind: str
+    now: float
+    study: Study | None
+    fault: str | None
+
+    @property
+    def recruiting(self) -> Recruiting:
+        return self.study.recruiting if self.study else Recruiting()
+
+    @property
+    def members(self) -> ColumnElement[bool]:
+        return (sessions.c.study == self.name) & (sessions.c.kind == self.kind)
+
+    @property
+    def standing(self) -> ColumnElement[str]:
+        """Which one of STANDINGS a session has."""
+        return case(
+            (sessions.c.status == "withdrawn", "withdrew"),
+            (is_included, "included"),
+            (assignment.is_active(self.recruiting, self.now), "active"),
+            ((sessions.c.status == "finished") | sessions.c.override.is_not(None), "excluded"),
+            else_="dropped out",
+        )
+
+
+@dataclass(frozen=True)
+class Filling:
+    state: str  # as the researcher set it
+    availability: str  # as a newcomer finds it
+    cells: list[assignment.Cell]
+    standings: Counter[str]
+
+    @property
+    def quota(self) -> int:
+        return sum(cell.quota for cell in self.cells)
+
+
+def study_names(catalogue: Catalogue) -> list[str]:
+    """Every study that has a file or stored data."""
+    with catalogue.database.read() as connection:
+        stored = connection.scalars(select(studies.c.name)).all()
+    return sorted({*study_files(catalogue.folder), *stored})
+
+
+def watch(catalogue: Catalogue, name: str, kind: str, now: float) -> Watched:
+    try:
+        return Watched(name, kind, now, catalogue.study(name), None)
+    except UserError as error:
+        study = None
+        with suppress(UserError):  # its task's plug-in may be gone too
+            study = catalogue.last_good(name)
+        return Watched(name, kind, now, study, str(error))
+
+
+def filling(connection: Connection, watched: Watched) -> Filling:
+    name, study = watched.name, watched.study
+    state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
+    cells = assignment.cells(connection, name, study, watched.kind, watched.now) if study else []
+    if watched.fault:
+        availability = "broken"
+    else:
+        # Simulated participants take no places, so they close no study.
+        real = cells
+        if study and watched.kind != "real":
+            real = assignment.cells(connection, name, study, "real", watched.now)
+        availability = assignment.availability(state, real)
+    standing = watched.standing.label("standing")
+    counts = select(standing, func.count()).where(watched.members).group_by(standing)
+    return Filling(state, availability, cells, Counter(_pairs(connection.execute(counts).all())))
+
+
+def active_people(connection: Connection, watched: Watched, most: int) -> Sequence[Row]:
+    """Those who started last."""
+    query = select(sessions).where(watched.members, watched.standing == "active")
+    return connection.execute(query.order_by(sessions.c.id.desc()).limit(most)).all()
+
+
+def dropouts_by_screen(connection: Connection, watched: Watched) -> dict[str, int]:
+    """In the order in which the screens come."""
+    query = (
+        select(sessions.c.screen, func.count())
+        .where(watched.members, watched.standing == "dropped out")
+        .group_by(sessions.c.screen)
+        .order_by(func.min(sessions.c.step), sessions.c.screen)
+    )
+    return _pairs(connection.execute(query).all())
+
+
+def exclusions_by_reason(connection: Connection, watched: Watched) -> dict[str, int]:
+    """Someone who fails two rules counts under both."""
+    verdicts = cast(sessions.c.verdicts, Text)
+    query = (
+        select(sessions.c.override, verdicts, func.count())
+        .where(watched.members, watched.standing == "excluded")
+        .group_by(sessions.c.override, verdicts)
+    )
+    counts = Counter[str]()
+    for override, stored, n in connection.execute(query).all():
+        alike = {"status": "finished", "override": override, "verdicts": json.loads(stored or "[]")}
+        counts.update(dict.fromkeys(exclusion_reasons(alike), n))
+    return dict(counts.most_common())
+
+
+def turned_away(connection: Connection, name: str) -> dict[str, int]:
+    """Browsers by reason."""
+    query = (
+        select(turnaways.c.reason, func.count())
+        .where(turnaways.c.study == name)
+        .group_by(turnaways.c.reason)
+        .order_by(func.count().desc(), turnaways.c.reason)
+    )
+    return _pairs(connection.execute(query).all())
+
+
+def median_duration(connection: Connection, watched: Watched) -> float | None:
+    """Seconds from consent to the last trial, over everyone who finished."""
+    finished = (watched.members, sessions.c.status == "finished")
+    n = connection.execute(select(func.count()).where(*finished)).scalar_one()
+    if not n:
+        return None
+    duration = sessions.c.finished_at - sessions.c.started_at
+    middle = select(duration).where(*finished).order_by(duration).offset((n - 1) // 2)
+    return fmean(connection.scalars(middle.limit(2 - n % 2)).all())
+
+
+def count_designs(connection: Connection, watched: Watched) -> int:
+    used = select(sessions.c.version_id).where(watched.members)
+    query = select(func.count(study_versions.c.design.distinct()))
+    return connection.execute(query.where(study_versions.c.id.in_(used))).scalar_one()
+
+
+def _pairs(rows: Sequence[Row]) -> dict[str, int]:
+    return {row[0]: row[1] for row in rows}

@@ -1,0 +1,85 @@
+"""Finding sessions, and everything that is stored about one."""
+
+import re
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, false, func, select
+
+from categorylab.experiment_server.dashboard.monitoring import Watched
+from categorylab.experiment_server.storage.paging import Page, page_of
+from categorylab.experiment_server.storage.tables import (
+    events,
+    identities,
+    sessions,
+    study_versions,
+    trials,
+)
+
+_PARTICIPANT = re.compile(r"(p|sim|preview)([0-9]{1,9})", re.IGNORECASE)
+_KINDS = {"p": "real", "sim": "simulated", "preview": "preview"}
+
+
+def is_named(participant: str) -> ColumnElement[bool]:
+    """Whether a session is the one that has this public name, such as p00012."""
+    if not (match := _PARTICIPANT.fullmatch(participant)):
+        return false()
+    return (sessions.c.id == int(match[2])) & (sessions.c.kind == _KINDS[match[1].lower()])
+
+
+def listing(
+    connection: Connection,
+    watched: Watched,
+    page: int,
+    *,
+    search: str = "",
+    standing: str = "",
+    condition: str = "",
+) -> Page:
+    """Newest first. `search` is a participant's name, their code, or part of a recruiter ID."""
+    query = _described(watched).where(watched.members).order_by(sessions.c.id.desc())
+    if search:
+        query = query.where(
+            is_named(search)
+            | (sessions.c.code == search.upper())
+            | identities.c.recruiter_id.icontains(search, autoescape=True)
+        )
+    if standing:
+        query = query.where(watched.standing == standing)
+    if condition:
+        query = query.where(sessions.c.condition == condition)
+    return page_of(connection, query, page)
+
+
+def session(connection: Connection, watched: Watched, session_id: int) -> Row | None:
+    query = (
+        _described(watched)
+        .add_columns(identities.c.link_values, study_versions.c.number.label("version"))
+        .join(study_versions, study_versions.c.id == sessions.c.version_id)
+        .where(watched.members, sessions.c.id == session_id)
+    )
+    return connection.execute(query).first()
+
+
+def trials_of(connection: Connection, session_id: int, page: int) -> Page:
+    query = select(trials).filter_by(session_id=session_id).order_by(trials.c.trial)
+    return page_of(connection, query, page, size=100)
+
+
+def events_of(connection: Connection, session_id: int, page: int) -> Page:
+    query = select(events).filter_by(session_id=session_id).order_by(events.c.id)
+    return page_of(connection, query, page)
+
+
+def interruptions(connection: Connection, session_id: int) -> dict[str, int]:
+    """How often the participant left the window, reloaded or came back late."""
+    query = (
+        select(events.c.kind, func.count())
+        .filter_by(session_id=session_id)
+        .where(events.c.kind.in_(("blur", "resumed", "returned", "reconnected")))
+        .group_by(events.c.kind)
+    )
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
+def _described(watched: Watched) -> Select:
+    standing = watched.standing.label("standing")
+    return select(sessions, identities.c.recruiter_id, standing).outerjoin(identities)

@@ -1,1 +1,0 @@
-"""Before paying anyone: power and recovery by simulation, with no database."""

@@ -1,0 +1,144 @@
+"""The rules of a session under way: each step is answered once, in order, and then stays."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
+
+from categorylab.experiment_server.catalogue.versions import Catalogue, task_for
+from categorylab.experiment_server.errors import Refusal
+from categorylab.experiment_server.recruiting import recruiters
+from categorylab.experiment_server.sessions.exclusions import visitor_of
+from categorylab.experiment_server.sessions.messages import Message, Reply, Response
+from categorylab.experiment_server.sessions.recording import Recording
+from categorylab.experiment_server.sessions.trial_log import trial_from_row
+from categorylab.experiment_server.storage.tables import events, sessions, trials
+from categorylab.experiment_server.tasks.base import Screen, Task, Trial
+
+BY_TOKEN = select(sessions).where(sessions.c.token_hash == bindparam("token_hash"))
+_MOST_RECENT = 5_000
+
+
+class Sessions:
+    def __init__(self, catalogue: Catalogue) -> None:
+        self.catalogue = catalogue
+        self.database = catalogue.database
+        # Spares the next trial a read. Never trusted: storing from a stale one changes no row.
+        self._recent: dict[tuple[str, str, int], Recording] = {}
+
+    def respond(self, name: str, response: Response) -> Reply:
+        """Store an answer, and only then say what comes next."""
+        if remembered := self._recent.pop((name, response.token, response.step), None):
+            # Only what is stored may refuse an answer.
+            with suppress(Refusal):
+                return self._record(name, remembered, response)
+        session = self._find(name, response)
+        if response.step != session.step or session.status == "withdrawn":
+            return self._repeat(session, response)
+        return self._record(name, Recording(session, self._task(session)), response)
+
+    def _record(self, name: str, recording: Recording, response: Response) -> Reply:
+        trial = recording.take(response, time.time())
+        if not recording.store(self.database):
+            return self._repeat(self._find(name, response), response)
+        reply = self._reply(recording, trial)
+        if recording.position.state["stage"] == "task":
+            if len(self._recent) >= _MOST_RECENT:
+                self._recent.clear()
+            self._recent[name, response.token, recording.step] = recording
+        return reply
+
+    def play(self, name: str, who: Message, player: Callable[[Reply], Response | None]) -> Reply:
+        """Answer for as long as `player` does, by the same rules but in one transaction."""
+        session = self._find(name, who)
+        recording = Recording(session, self._task(session))
+        reply = self._reply(recording, None)
+        while (response := player(reply)) is not None:
+            reply = self._reply(recording, recording.take(response, time.time()))
+        recording.store(self.database)
+        return self.current(self._find(name, who))
+
+    def current(self, session: Row) -> Reply:
+        """Where a session stands."""
+        task = self._task(session)
+        if session.status == "withdrawn":
+            screen = Screen("withdrawn", "ending.html", {"passage": task.study.text["withdrawn"]})
+            return Reply(task.study, screen, session.kind, session.step, task)
+        return self._reply(Recording(session, task), None)
+
+    def withdraw(self, name: str, who: Message) -> Reply:
+        """Delete a participant's answers. The session stays, so they cannot start afresh."""
+        session = self._find(name, who)
+        emptied = update(sessions).where(sessions.c.id == session.id)
+        with self.database.write() as connection:
+            # First, so that an answer that is being stored at this moment is deleted too.
+            connection.execute(
+                emptied.values(
+                    status="withdrawn",
+                    screen="withdrawn",
+                    step=sessions.c.step + 1,
+                    state={},
+                    n_trials=0,
+                    last_feedback_ms=None,
+                    ended_by=None,
+                    verdicts=None,
+                    passed=False,
+                    override=None,
+                    override_reason=None,
+                    demographics=None,
+                )
+            )
+            connection.execute(delete(trials).where(trials.c.session_id == session.id))
+            connection.execute(delete(events).where(events.c.session_id == session.id))
+        return self.current(self._find(name, who))
+
+    def _find(self, name: str, who: Message) -> Row:
+        with self.database.engine.connect() as connection:
+            session = connection.execute(BY_TOKEN, {"token_hash": who.token_hash}).first()
+        if session is None or session.study != name:
+            raise Refusal(404, "unknown-session", "No session of this study has this token.")
+        return session
+
+    def _task(self, session: Row) -> Task:
+        return task_for(self.catalogue.by_id(session.version_id), session.condition, session.seed)
+
+    def _reply(self, recording: Recording, trial: Trial | None) -> Reply:
+        session, task, screen = recording.session, recording.task, recording.position.screen
+        if screen.name == "done":
+            context = {**screen.context, "ending": self._ending(session)}
+            screen = replace(screen, context=context, cue={"passed": session.passed})
+        return Reply(task.study, screen, session.kind, recording.step, task).add_feedback(trial)
+
+    def _ending(self, session: Row) -> recruiters.Ending:
+        if session.kind == "real":
+            with self.database.read() as connection:
+                visitor = visitor_of(connection, session)
+            recruiting = self._task(session).study.recruiting
+            if any(ending := recruiters.ending(recruiting, visitor, "completed")):
+                return ending
+        return recruiters.Ending(session.code)
+
+    def _repeat(self, session: Row, response: Response) -> Reply:
+        """A repeated request gets its first feedback again, and the screen that is now due."""
+        with self.database.read() as connection:
+            same, trial = _first_answer(connection, session.id, response)
+        if response.step >= session.step or not same:
+            raise Refusal(
+                409, "out-of-order", f"This session is at step {session.step}; nothing was changed."
+            )
+        return self.current(session).add_feedback(trial)
+
+
+def _first_answer(
+    connection: Connection, session_id: int, response: Response
+) -> tuple[bool, Trial | None]:
+    """Whether this step was answered in the same way before, and its trial if it was one."""
+    step = {"session_id": session_id, "step": response.step}
+    query = select(trials).filter_by(**step).where(trials.c.answer.is_not(None))
+    if row := connection.execute(query).first():
+        return json.loads(row.answer) == response.answer, trial_from_row(row)
+    detail = connection.scalar(select(events.c.detail).filter_by(**step, kind="screen"))
+    return detail is not None and detail.get("answer", response.answer) == response.answer, None

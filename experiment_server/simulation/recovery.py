@@ -1,0 +1,205 @@
+"""Can a design tell parameters, and models, apart? Fit people whose truth is known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from pathlib import Path
+
+import pandas as pd
+
+from categorylab.analysis.fitting import fit
+from categorylab.analysis.models import Model, get_model
+from categorylab.analysis.parallel import Progress, Runner, blocks
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.sessions.assignment import Cell, least_filled
+from categorylab.experiment_server.simulation import assumptions, recovery_tables
+from categorylab.experiment_server.simulation.bot import Bot
+from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.sessions import (
+    SECONDS_A_TRIAL,
+    Session,
+    load,
+    open_conditions,
+    plankton_trials,
+    rehearse,
+    seed_for,
+    take,
+    trial_table,
+)
+from categorylab.experiment_server.simulation.truths import Generator, generators
+from categorylab.experiment_server.study.settings import Condition, Study
+from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
+
+MOST_PEOPLE = 100_000
+PEOPLE_A_JOB = 25
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """The tables are described in docs/planning.md. The sentences are for people."""
+
+    tables: dict[str, pd.DataFrame]
+    assumptions: list[str]
+    notes: list[str]
+
+
+def recover(
+    study: Study | str,
+    models: str | Model | Sequence[str | Model],
+    n: int = 100,
+    population: Population | None = None,
+    *,
+    free: Sequence[str] = (),
+    loss: str | None = None,
+    trials: int | None = None,
+    include_excluded: bool = False,
+    seed: int = 0,
+    workers: int | None = None,
+    dask: str | None = None,
+    studies_folder: Path | None = Path("studies"),
+    progress: Progress | None = None,
+) -> Recovery:
+    """Simulate `n` people from each model, and fit every model to each of them.
+
+    `population` says how they differ; its own model is not used. `trials` gives plankton sessions
+    a fixed length.
+    """
+    runner, study = Runner(workers, dask, progress), load(study, studies_folder)
+    named = map(get_model, [models] if isinstance(models, str | Model) else models)
+    chosen = list({model.name: model for model in named}.values())
+    _check(study, chosen, n, trials)
+    population = population or Population()
+    population = replace(population, choice_rule=population.choice_rule or "sample")
+    population.require_conditions([condition.name for condition in study.conditions])
+    conditions = open_conditions(study)
+    seen = [trial for c in conditions for trial in rehearse(study, c, Population(chosen[0]))]
+    sources, freed = generators(chosen, population.settings, free, len(seen[0].stimulus))
+    for source, condition in product(sources, conditions):
+        rehearse(study, condition, Population(source.model, source.settings))
+
+    plan = _Plan(study, sources, population, freed, loss, trials, include_excluded, seed)
+    assigned = _assign(conditions, n)
+    people = [[(person, assigned[person]) for person in some] for some in blocks(n, PEOPLE_A_JOB)]
+    done = [each for each in runner.map(plan.run, list(product(sources, people))) if each]
+    if not done:
+        raise UserError(f"Every simulated person dropped out or was excluded. {plan.remedy}")
+    fits, estimates = (pd.concat(parts, ignore_index=True) for parts in zip(*done, strict=True))
+
+    tables = {"fits": fits}
+    if len(estimates):
+        tables |= {"estimates": estimates, "parameters": recovery_tables.parameters(estimates)}
+    if len(chosen) > 1:
+        tables["confusion"] = recovery_tables.confusion(fits, [model.name for model in chosen])
+    estimated = {name: set(own["parameter"]) for name, own in estimates.groupby("model")}
+    assumed = [
+        f"{n:,} simulated people for each model.",
+        *(source.in_words(estimated.get(source.model.name, ())) for source in sources),
+        *assumptions.manner_in_words(population, seen),
+        *plan.length_in_words(),
+    ]
+    return Recovery(tables, assumed, [note for s in sources for note in plan.losses(s, fits, n)])
+
+
+def _check(study: Study, models: list[Model], n: int, trials: int | None) -> None:
+    if not models:
+        raise UserError("Name at least one model.")
+    if not 1 <= n <= MOST_PEOPLE:
+        raise UserError(f"Simulate 1 to {MOST_PEOPLE:,} people a model, not {n:,}.")
+    if trials is not None and study.task != "plankton":
+        raise UserError("--trials is for plankton studies. This study's file sets its length.")
+    if trials is not None and not 2 <= trials <= limits.TRIALS_A_SESSION:
+        raise UserError(f"A session has 2 to {limits.TRIALS_A_SESSION:,} trials, not {trials:,}.")
+
+
+def _assign(conditions: list[Condition], n: int) -> list[str]:
+    cells, assigned = {c.name: Cell(c.name, c.quota or 1, 0, 0) for c in conditions}, []
+    for person in range(n):
+        assigned.append(name := least_filled(list(cells.values()), person))
+        cells[name] = replace(cells[name], usable=cells[name].usable + 1)
+    return assigned
+
+
+@dataclass(frozen=True)
+class _Plan:
+    study: Study
+    sources: list[Generator]
+    population: Population
+    freed: list[str]
+    loss: str | None
+    trials: int | None
+    include_excluded: bool
+    seed: int
+
+    @property
+    def borrows_length(self) -> bool:
+        """Someone who samples from P(A) hardly ever meets the criterion, as people do."""
+        sampling = self.population.choice_rule == "sample"
+        return self.study.task == "plankton" and sampling and self.trials is None
+
+    @property
+    def remedy(self) -> str:
+        fixed = ", or give --trials" if self.study.task == "plankton" else ""
+        return f"To fit the excluded too, add --include-excluded{fixed}."
+
+    def run(
+        self, job: tuple[Generator, list[tuple[int, str]]]
+    ) -> tuple[pd.DataFrame, pd.DataFrame] | None:
+        """The fits of these people, and their estimates beside the truth."""
+        source, people = job
+        sessions, truths = {}, {}
+        for person, condition in people:
+            name = f"{source.model.name} {person + 1:06}"
+            seed = seed_for(self.seed, source.model.name, person)
+            truths[name] = source.draw(condition, seed, self.population.rating_noise)
+            own = replace(self.population, model=source.model, settings=truths[name])
+            session = self._session(self.study.condition(condition), own, seed)
+            if session.included or (self.include_excluded and session.ended_by):
+                sessions[name] = replace(session, included=True)
+        if not sessions:
+            return None
+        models = [each.as_fitted() for each in self.sources]
+        fits = fit(trial_table(sessions), models, free=self.freed, loss=self.loss)
+        fits.insert(2, "generated_by", source.model.name)
+        return fits, recovery_tables.estimates(fits, source, truths)
+
+    def _session(self, condition: Condition, population: Population, seed: int) -> Session:
+        if not (self.borrows_length or self.trials):
+            return take(self.study, condition, population, seed)
+        task, bot = PlanktonTask(self.study, condition, seed), Bot(population, "plankton", seed)
+        if bot.leaves_at is not None:
+            return Session(task, [], None, False, [])
+        ended_by: str | None = "completed"
+        length, included = self.trials, True
+        if self.borrows_length:
+            typical = assumptions.as_people_differ(Population(), self.study)
+            # Another seed, so that the length says nothing about this person's own trials.
+            other = take(self.study, condition, typical, seed + 1)
+            length, ended_by, included = len(other.trials), other.ended_by, other.included
+        trials = [trial for _, trial in islice(plankton_trials(task, bot), length)]
+        return Session(task, trials, ended_by, included, bot.beliefs)
+
+    def length_in_words(self) -> list[str]:
+        if self.trials:
+            return [f"Each session has {self.trials:,} trials, all scored."]
+        if self.study.task != "plankton":
+            return []
+        pace = f"at {SECONDS_A_TRIAL:g} seconds a trial"
+        length = (
+            f"Each session is as long as a typical learner's on this design, {pace}"
+            if self.borrows_length
+            else f"Sessions end by the study's criterion or limits, {pace}"
+        )
+        return [f"{length}. As in a real fit, the criterion's window is not scored."]
+
+    def losses(self, source: Generator, fits: pd.DataFrame, n: int) -> list[str]:
+        """Who is missing from the tables, and why."""
+        name = source.model.name
+        own = fits[fits["generated_by"] == name]
+        notes = []
+        if lost := n - own["participant"].nunique():
+            remedy = "" if self.include_excluded else f" {self.remedy}"
+            notes.append(f"{name}: {lost:,} of {n:,} dropped out or were excluded.{remedy}")
+        unfitted = own[own["not_fitted"] != ""].groupby("not_fitted")["participant"].nunique()
+        notes += [f"{name}: {count:,} not fitted ({reason})." for reason, count in unfitted.items()]
+        return notes
