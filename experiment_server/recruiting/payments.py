@@ -92,7 +92,8 @@ def start_round(database: Database, name: str, bonus: str, *, only_included: boo
             {
                 "session_id": person.id,
                 "round": number,
-                "bonus_cents": cents if person.included or not only_included else 0,
+                "bonus_cents": person.earned_cents
+                + (cents if person.included or not only_included else 0),
             }
             for person in due
         ]
@@ -143,6 +144,7 @@ def _finishers(name: str) -> Select:
             sessions.c.id,
             sessions.c.recruiter,
             sessions.c.paid_at,
+            func.coalesce(sessions.c.bonus_cents, 0).label("earned_cents"),
             is_included.label("included"),
             identities.c.recruiter_id,
             payments.c.round,

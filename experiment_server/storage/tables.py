@@ -91,6 +91,8 @@ sessions = Table(
     Column("simulator", JSON(none_as_null=True)),  # the model behind a simulated participant
     Column("code", Text, nullable=False),  # shown where the study sets no completion code
     Column("paid_at", Double),
+    Column("bonus_cents", Integer),  # what the task awarded for performance
+    Column("first_token_hash", Text),  # the browser that began the session, if that is known
     Index("ix_sessions_study_kind", "study", "kind"),
     # An erased person's number must never pass to someone else.
     sqlite_autoincrement=True,
@@ -114,6 +116,7 @@ trials = Table(
     Column("rt_ms", Double),
     Column("previous_feedback_ms", Double),
     Column("at", Double, nullable=False),
+    Column("rt_lost", Text),  # why there is no rt_ms
     sqlite_with_rowid=False,
 )
 
