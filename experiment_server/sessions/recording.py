@@ -131,6 +131,7 @@ class Recording:
                 "step": self.step,
                 "answer": compact_json(response.answer) if response else None,
                 "rt_ms": response.rt_ms if response else None,
+                "rt_lost": None,
                 "previous_feedback_ms": changes["last_feedback_ms"],
                 "at": now,
                 **trial_columns(trial),
