@@ -128,8 +128,11 @@ def numbers(column: pd.Series) -> pd.Series:
     return pd.Series(values, column.index, name=column.name)
 
 
-def whole_numbers(column: pd.Series, default: int | None = None) -> pd.Series:
+def whole_numbers(column: pd.Series, default: int | None = None, empty: bool = False) -> pd.Series:
+    """With `empty`, cells may be empty, and the column is then of floats."""
     values = numbers(column) if default is None else numbers(column).fillna(default)
     wrong = (values != values.round()) | (values.abs() > 2**53)
+    if empty:
+        wrong &= values.notna()
     refuse(wrong, column, "a whole number is needed, not {}. Correct it.")
-    return values.astype("int64")
+    return values if values.hasnans else values.astype("int64")

@@ -23,7 +23,11 @@ def in_our_units(table: pd.DataFrame, divide: Mapping[str, float]) -> pd.DataFra
     features = feature_columns(table)
     converted = {}
     for name, divisor in divide.items():
-        if name not in (*features, "rating", "rt_ms") or name not in table or not divisor > 0:
+        if (
+            name not in (*features, "rating", "confidence", "rt_ms")
+            or name not in table
+            or not divisor > 0
+        ):
             raise AnalysisError(
                 f"--divide {name}={divisor:g}: name a feature, rating or rt_ms that the file has, "
                 "and a number above 0."

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,11 @@ from categorylab.analysis.errors import AnalysisError
 
 BEFORE_FEATURES = ("participant", "condition", "trial", "phase")
 AFTER_FEATURES = ("category", "choice", "rating", "count", "rt_ms", "included")
+# These are checked where a table has them, and are not added where it has not.
+OPTIONAL = ("stage", "block", "item", "confidence", "rt_lost")
+LETTERS = tuple("ABCDEFGHIJKL")
 PHASES = {"study": "study", "learn": "learn", "test": "test"}
-CATEGORIES = {"a": "A", "b": "B"}
+CATEGORIES = {letter.lower(): letter for letter in LETTERS}
 CHOICES = CATEGORIES | dict.fromkeys(("not-a", "not a", "not_a"), "not-A")
 ONE_CONDITION = "all"
 
@@ -48,11 +52,30 @@ def is_feature(name: object) -> bool:
 
 
 def is_standard(name: str) -> bool:
-    return name in BEFORE_FEATURES or name in AFTER_FEATURES or is_feature(name)
+    return name in (*BEFORE_FEATURES, *AFTER_FEATURES, *OPTIONAL) or is_feature(name)
 
 
 def feature_columns(trials: pd.DataFrame) -> list[str]:
     return sorted(filter(is_feature, trials.columns), key=lambda name: int(name[1:]))
+
+
+def categories(trials: pd.DataFrame) -> list[str]:
+    """A, B, … up to the last category that is shown or chosen."""
+    used = {*trials["category"].unique(), *trials["choice"].unique()}.intersection(LETTERS)
+    return list(LETTERS[: LETTERS.index(max(used, default="A")) + 1])
+
+
+def require_features(trials: pd.DataFrame) -> list[str]:
+    """The feature columns, for an analysis that needs every stimulus's coordinates."""
+    features = feature_columns(trials)
+    lacking = trials[features].isna().any(axis=1) | (not features)
+    if lacking.any() or not features:
+        items = trials.loc[lacking, "item"].unique()
+        raise AnalysisError(
+            f"A model needs the features x1, x2, … of every stimulus, and {len(items):,} of the "
+            f"items have none, such as {', '.join(items[:3])}. Give them in a table, with --items."
+        )
+    return features
 
 
 def prepare_trials(table: pd.DataFrame) -> pd.DataFrame:
@@ -83,12 +106,14 @@ def canonical(table: pd.DataFrame) -> pd.DataFrame:
     """`prepare_trials`, but raising BadCell, for a caller that knows where the rows came from."""
     _check_columns(table)
     # An export has the columns of its widest version, which those of another leave empty.
-    while len(features := feature_columns(table)) > 1 and table[features[-1]].isna().all():
+    fewest = 0 if "item" in table and len(table) else 1
+    while len(features := feature_columns(table)) > fewest and table[features[-1]].isna().all():
         table = table.drop(columns=features[-1])
     trials = _typed(table.reset_index(drop=True))
     person = pd.factorize(trials["participant"], sort=True)[0]
     _check_people(trials, person)
     _check_phases(trials)
+    _check_choices(trials)
     if "trial" not in trials:
         trials["trial"] = trials.groupby(person).cumcount() + 1
     standard = [*BEFORE_FEATURES, *feature_columns(trials), *AFTER_FEATURES]
@@ -104,7 +129,7 @@ def _check_columns(table: pd.DataFrame) -> None:
 
 
 def require_columns(table: pd.DataFrame, present: str) -> None:
-    features = [f"x{d + 1}" for d in range(max(1, len(feature_columns(table))))]
+    features = [f"x{d + 1}" for d in range(max("item" not in table, len(feature_columns(table))))]
     for name in ("participant", *features):
         if name not in table:
             raise AnalysisError(
@@ -122,29 +147,44 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
         return cells.labels(column(name), allowed, cure)
 
     typed = {"participant": cells.names(table["participant"])}
-    typed |= {name: cells.numbers(table[name]) for name in feature_columns(table)}
     condition = cells.names(column("condition"))
     typed["condition"] = condition if condition.notna().any() else condition.fillna(ONE_CONDITION)
     for values in typed.values():
         refuse(values.isna(), values, _NO_VALUE)
     typed |= {
-        "category": category("category", CATEGORIES, "A or B"),
-        "choice": category("choice", CHOICES, "A, B or not-A"),
+        name: cells.names(table[name]) for name in ("stage", "item", "rt_lost") if name in table
+    }
+    unnamed = typed.get("item", column("item")).isna()
+    for name in feature_columns(table):
+        typed[name] = cells.numbers(table[name])
+        refuse(typed[name].isna() & unnamed, typed[name], _NO_VALUE)
+    if not feature_columns(table):
+        refuse(unnamed, column("item"), _NO_VALUE)
+    typed |= {
+        "category": category("category", CATEGORIES, "a category from A to L"),
+        "choice": category("choice", CHOICES, "a category from A to L, or not-A"),
         "rating": cells.numbers(column("rating")),
         "count": cells.whole_numbers(column("count"), default=1),
         "rt_ms": cells.numbers(column("rt_ms")),
         "included": cells.flags(column("included"), default=True),
     }
-    refuse(
-        (typed["rating"] < 0) | (typed["rating"] > 1),
-        typed["rating"],
-        "{} is not a probability from 0 to 1. Read percentages with --divide rating=100.",
-    )
+    if "confidence" in table:
+        typed["confidence"] = cells.numbers(table["confidence"])
+    for name in filter(typed.__contains__, ("rating", "confidence")):
+        refuse(
+            (typed[name] < 0) | (typed[name] > 1),
+            typed[name],
+            f"{{}} is not a probability from 0 to 1. Read percentages with --divide {name}=100.",
+        )
+    if "rt_lost" in table:
+        typed["rt_ms"] = typed["rt_ms"].mask(typed["rt_lost"].notna())
+    if "block" in table:
+        typed["block"] = cells.whole_numbers(table["block"], empty=True)
     refuse(typed["count"] < 0, typed["count"], "a count cannot be {}. Correct it.")
     if "trial" in table:
         typed["trial"] = cells.whole_numbers(table["trial"])
     if "most_likely" in table:
-        typed["most_likely"] = category("most_likely", CATEGORIES, "A or B")
+        typed["most_likely"] = category("most_likely", CATEGORIES, "a category from A to L")
     if "criterion_window" in table:
         typed["criterion_window"] = cells.numbers(table["criterion_window"])
     if "simulated" in table:
@@ -215,6 +255,20 @@ def _check_phases(trials: pd.DataFrame) -> None:
         trials["count"],
         "only a test row can stand for {} trials. Write one row for each presentation.",
     )
+
+
+def _check_choices(trials: pd.DataFrame) -> None:
+    """Keys such as F and J must not pass for the sixth and the tenth category."""
+    shown_ones, chosen = (set(trials[name].unique()) for name in ("category", "choice"))
+    in_a_row = takewhile({"A", "B", *shown_ones, *chosen}.__contains__, LETTERS)
+    last = max(shown_ones.intersection(LETTERS).union(in_a_row))
+    if beyond := [letter for letter in LETTERS if letter > last and letter in chosen]:
+        refuse(
+            trials["choice"].isin(beyond),
+            trials["choice"],
+            "{} is chosen, but is not one of the categories. Correct it, or say which it is with "
+            "--label A=YOURS.",
+        )
 
 
 def _in_order(trials: pd.DataFrame, person: np.ndarray) -> pd.DataFrame:

@@ -53,7 +53,7 @@ def test_excel_with_a_title_beside_a_sheet_of_notes():
 
 def test_of_two_sheets_with_trials_one_must_be_chosen():
     with pd.ExcelWriter("data.xlsx") as book:
-        EXPECTED.assign(choice="C").to_excel(book, sheet_name="Pilot", index=False, startrow=2)
+        EXPECTED.assign(choice="Q").to_excel(book, sheet_name="Pilot", index=False, startrow=2)
         EXPECTED.to_excel(book, sheet_name="Main", index=False)
     with pytest.raises(AnalysisError, match=r"several sheets: Pilot, Main.*--sheet"):
         read_trials("data.xlsx")
@@ -123,7 +123,7 @@ def test_a_log_is_mapped_and_filtered_by_options(keep):
 
 
 def test_after_a_filter_a_fault_has_the_files_own_row_and_column():
-    with pytest.raises(AnalysisError, match="row 5, column `response`: '1' is not A, B or not-A"):
+    with pytest.raises(AnalysisError, match="row 5, column `response`: '1' is not a category"):
         labels = {"labels": {"A": "0", "test": "transfer"}}
         read_trials(saved(JSPSYCH), keep="task=transfer", **AS_OURS | labels)
 
@@ -139,8 +139,8 @@ WRONG = [
     (edited(4, "trial", "1"), r"row 4, column `trial` \(compare data.csv, row 2\).*'007'.*1 twice"),
     (edited(4, "trial", "2.5"), "row 4, column `trial`: a whole number"),
     (edited(4, "trial", ""), "row 4, column `trial`: a whole number"),
-    (edited(3, "category", "C"), "row 3, column `category`: 'C' is not A or B.*--label"),
-    ("Title\n\n" + edited(3, "choice", "C").replace("\n", "\n \n", 1), "row 6, column `choice`"),
+    (edited(3, "category", "Q"), "row 3, column `category`: 'Q' is not a category.*--label"),
+    ("Title\n\n" + edited(3, "choice", "Q").replace("\n", "\n \n", 1), "row 6, column `choice`"),
     (edited(3, "phase", "practice"), "row 3, column `phase`: 'practice'"),
     (edited(3, "x1", "#DIV/0!"), "row 3, column `x1`: '#DIV/0!' is not a number"),
     (edited(3, "x1", "NA"), "row 3, column `x1`: every trial needs a value.*--keep"),

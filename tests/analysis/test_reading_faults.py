@@ -170,4 +170,4 @@ def test_compressed_text_is_read_and_an_image_is_not_told_an_encoding():
 )
 def test_columns_are_shown_as_written(options, message):
     with pytest.raises(AnalysisError, match=message):
-        read_trials(saved("Participant,Größe,Maß\np,0.5,C\n"), **options)
+        read_trials(saved("Participant,Größe,Maß\np,0.5,Q\n"), **options)

@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from categorylab.analysis.data.trials import feature_columns, keep_included, prepare_trials
+from categorylab.analysis.data.trials import (
+    categories,
+    feature_columns,
+    keep_included,
+    prepare_trials,
+    require_features,
+    unanswered,
+)
 from categorylab.analysis.data.writing import write_csv
 from categorylab.analysis.errors import AnalysisError
 from tests.analysis.trial_files import EXPECTED, assert_same
@@ -90,3 +97,50 @@ def test_written_text_is_never_a_formula_and_numbers_stay_numbers():
     assert header == ["'=name", "kind", "n"]
     guarded = ["'=1+1", "'+49", "'-x", "'@a", "''=b", "Zoë, 'ok'"]
     assert rows == [[cell, cell, "-0.5"] for cell in guarded]
+
+
+PICTURES = pd.DataFrame(
+    {
+        "participant": "p1",
+        "phase": ["learn", "learn", "learn", "test"],
+        "stage": ["training", "training", "training", "transfer"],
+        "block": [1, 1, 2, 1],
+        "item": ["cat", "owl", "eel", "fox"],
+        "category": ["a", "B", "C", None],
+        "choice": ["C", None, "c", "D"],
+        "confidence": [None, None, None, 0.75],
+        "rt_ms": [500, None, 90000, 700],
+        "rt_lost": [None, None, "hidden", None],
+    }
+)
+
+
+@pytest.mark.parametrize("empty_features", [{}, {"x1": np.nan, "x2": np.nan}])
+def test_named_items_need_no_features_until_a_model_does(empty_features):
+    trials = prepare_trials(PICTURES.assign(**empty_features))
+    assert feature_columns(trials) == []
+    assert categories(trials) == list("ABCD")
+    assert unanswered(trials).tolist() == [False, True, False, False]
+    assert trials["rt_ms"].dropna().tolist() == [500, 700]
+    with pytest.raises(AnalysisError, match="4 of the items have none, such as cat, owl, eel"):
+        require_features(trials)
+
+
+def test_the_stage_of_a_line_studys_examples_still_reads():
+    trials = prepare_trials(EXPECTED.assign(stage=[1, 2, *[np.nan] * 5]))
+    assert trials["stage"].dropna().tolist() == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"choice": list("fjfj")}, "'F' is chosen, but is not one of the categories"),
+        ({"category": [*list("ABM"), None]}, "'M' is not a category from A to L"),
+        ({"confidence": 80}, "'80' is not a probability"),
+        ({"block": 1.5}, "a whole number is needed"),
+        ({"item": None}, "every trial needs a value"),
+    ],
+)
+def test_the_further_columns_are_checked(change, message):
+    with pytest.raises(AnalysisError, match=message):
+        prepare_trials(PICTURES.assign(**change))
