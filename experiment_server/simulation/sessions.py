@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.criterion import Record
 from categorylab.analysis.models import Batch, Model, get_model
 from categorylab.experiment_server.catalogue.files import find_study_file, read_study
 from categorylab.experiment_server.errors import UserError
@@ -19,7 +20,6 @@ from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Task, Trial
-from categorylab.experiment_server.tasks.plankton.criterion import Record
 from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 
 # In Jarecki et al.'s Experiment 2, the longest session that beat the 120 minutes had 1,156 trials.
@@ -97,7 +97,7 @@ def _to_the_end(task: PlanktonTask, bot: Bot, pace: float) -> tuple[list[Trial],
         index, trial = next(learning)
         trials.append(trial)
         right = trial.choice == design.environment[index].most_likely
-        record = record.after(index, right, design.criterion)
+        record = task.criterion.after(record, right, index)
         ended_by = task.ending(len(trials), record, len(trials) * pace)
     return trials, ended_by
 

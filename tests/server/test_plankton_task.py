@@ -1,13 +1,10 @@
 """The plankton tasks against Jarecki, Meder and Nelson (2018)."""
 
-import csv
-from collections import Counter, defaultdict
+from collections import Counter
 
 import pytest
 
 from categorylab.experiment_server.catalogue.files import find_study_file, read_study
-from categorylab.experiment_server.tasks.plankton.criterion import Record
-from categorylab.experiment_server.tasks.plankton.settings import Criterion
 from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 from tests.people import sensibly
 
@@ -33,39 +30,6 @@ def run(task, choose, seconds_a_trial=1):
         trials += outcome.trials
         if outcome.ended_by:
             return trials, interludes, outcome.ended_by
-
-
-def test_the_criterion_stops_the_papers_participants_where_they_stopped(shared):
-    people = defaultdict(list)
-    with shared("jarecki_exp1_trials.csv").open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            stimulus = STIMULI.index(row["x1"] + row["x2"] + row["x3"])
-            people[row["participant"]].append((stimulus, row["choice"] == row["category"]))
-    criterion, early = Criterion(max_errors=3), Counter()
-    for trials in people.values():
-        record = Record.empty(5)
-        for number, (stimulus, right) in enumerate(trials, 1):
-            record = record.after(stimulus, right, criterion)
-            if record.meets(criterion):
-                early[len(trials) - number] += 1
-                break
-    assert early == {0: 27, 1: 3}
-
-
-@pytest.mark.parametrize(("errors", "met"), [(4, True), (5, False)])
-def test_four_errors_in_the_window_are_allowed(errors, met):
-    record = Record.empty(5)
-    for number in range(200):
-        record = record.after(number % 5, number >= errors, Criterion())
-    assert record.meets(Criterion()) == met
-
-
-@pytest.mark.parametrize(("wrong_on", "met"), [(174, True), (175, False)])
-def test_the_last_five_appearances_of_every_stimulus_must_be_right(wrong_on, met):
-    record = Record.empty(5)
-    for number in range(200):
-        record = record.after(number % 5, number != wrong_on, Criterion())
-    assert record.meets(Criterion()) == met
 
 
 @pytest.mark.parametrize(

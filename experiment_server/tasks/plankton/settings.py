@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
+from categorylab.analysis.criterion import JARECKI
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.study.settings import Exclusions, Section, Study
 from categorylab.experiment_server.tasks.responses import Keys, Labels
@@ -29,17 +30,17 @@ class Specimen(Section):
         return "A" if self.p_a > 0.5 else "B"
 
 
-class Criterion(Section):
-    window: int = Field(default=200, ge=1, le=1000)
-    max_errors: int = Field(default=4, ge=0)
-    last_appearances: int = Field(default=5, ge=0)
+class CriterionSettings(Section):
+    window: int = Field(default=JARECKI.window, ge=1, le=1000)
+    max_errors: int = Field(default=JARECKI.max_errors, ge=0)
+    last_appearances: int = Field(default=JARECKI.last_appearances, ge=0)
 
 
 class PlanktonDesign(Section):
     labels: Labels = ["A", "B"]
     keys: Keys = ["f", "j"]
     environment: list[Specimen] = Field(min_length=1)
-    criterion: Criterion = Criterion()
+    criterion: CriterionSettings = CriterionSettings()
     time_limit_minutes: float = Field(default=120, gt=0)
     max_trials: int = Field(default=3000, ge=1, le=limits.TRIALS_A_SESSION)
     faq_after: int = Field(default=15, ge=0)

@@ -7,6 +7,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, ClassVar
 
+from categorylab.analysis.criterion import Criterion, Record
 from categorylab.experiment_server.tasks.base import (
     Answer,
     Column,
@@ -17,7 +18,6 @@ from categorylab.experiment_server.tasks.base import (
     Trial,
     Verdict,
 )
-from categorylab.experiment_server.tasks.plankton.criterion import Record, optimal_accuracy
 from categorylab.experiment_server.tasks.plankton.settings import PlanktonStudy
 from categorylab.experiment_server.tasks.responses import BUTTONS
 from categorylab.stimuli.plankton import PARTS, part_svg, plankton_svg
@@ -44,6 +44,10 @@ class PlanktonTask(Task):
     }
     placeholder_names = ("label_1", "label_2", "key_1", "key_2", "window", "minutes")
     study: PlanktonStudy
+
+    @cached_property
+    def criterion(self) -> Criterion:
+        return Criterion(**dict(self.study.design.criterion))
 
     @cached_property
     def _parts(self) -> list[str]:
@@ -143,7 +147,7 @@ class PlanktonTask(Task):
             "feature_parts": " ".join(self._parts),
             "label_a": self._labels["A"],
         }
-        record = Record(*state["record"]).after(index, choice == most_likely, design.criterion)
+        record = self.criterion.after(Record(*state["record"]), choice == most_likely, index)
         return Outcome(
             state | self._after(number, record),
             [Trial("learn", self._stimulus(index), category, choice, details=details)],
@@ -167,7 +171,7 @@ class PlanktonTask(Task):
         design = self.study.design
         if seconds > design.time_limit_minutes * 60:
             return "time-limit"
-        if record.meets(design.criterion):
+        if self.criterion.is_met(record, number):
             return "criterion"
         return "trial-limit" if number >= design.max_trials else None
 
@@ -207,11 +211,18 @@ class PlanktonTask(Task):
         return Screen("familiarisation", "familiarisation.html", {"parts": parts})
 
     def _progress(self, record: Record) -> Screen:
-        environment = self.study.design.environment
+        """What the recent choices would score at the true frequencies, beside the optimum."""
+        expected = optimal = 0.0
+        for index, specimen in enumerate(self.study.design.environment):
+            right, wrong = record.tally(index)
+            rate = right / (right + wrong) if right + wrong else 0.5
+            best = max(specimen.p_a, 1 - specimen.p_a)
+            expected += specimen.p * (rate * best + (1 - rate) * (1 - best))
+            optimal += specimen.p * best
         values = {
             "window": len(record.recent),
-            "expected": f"{100 * record.expected_accuracy(environment):.1f}",
-            "optimal": f"{100 * optimal_accuracy(environment):.1f}",
+            "expected": f"{100 * expected:.1f}",
+            "optimal": f"{100 * optimal:.1f}",
         }
         context = {"passages": [self.study.text["progress"]], "values": values}
         return Screen("progress", "page.html", context)
