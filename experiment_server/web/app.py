@@ -15,6 +15,7 @@ from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.errors import Refusal
 from categorylab.experiment_server.storage.database import open_database
 from categorylab.experiment_server.web import admin, participant
+from categorylab.experiment_server.web.lanes import in_lanes
 from categorylab.experiment_server.web.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ def create_app(settings: Settings) -> Flask:
     app.register_error_handler(HTTPException, _http_error)
     app.register_error_handler(DBAPIError, _storage_error)
     app.register_error_handler(PoolTimeout, _storage_error)
-    wsgi = _mounted(app.wsgi_app, settings.prefix)
+    wsgi = _mounted(in_lanes(app.wsgi_app), settings.prefix)
     app.wsgi_app = ProxyFix(wsgi, x_for=1) if settings.public_url else wsgi  # type: ignore[assignment]
     return app
 

@@ -13,10 +13,9 @@ from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
 
+from categorylab.experiment_server import limits
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.web.settings import Settings
-
-THREADS = 8
 
 
 def require_free_port(host: str, port: int) -> None:
@@ -39,7 +38,7 @@ def serve(load_app: Callable[[], Any], host: str, port: int, workers: int = 1) -
         port=port,
         interface=Interfaces.WSGI,
         workers=workers,
-        blocking_threads=THREADS,
+        blocking_threads=limits.OPEN_REQUESTS,  # made on demand; see `lanes`
         backlog=4096,
         log_level=LogLevels.error,
         respawn_failed_workers=True,

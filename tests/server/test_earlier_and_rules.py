@@ -45,7 +45,7 @@ def test_prolifics_export_may_be_larger_than_any_other_request(app, database):
     assert listed == [f"{n:024x}" for n in range(2500)]
 
     assert researcher.post("/studies/short/state", state=content.decode()).status_code == 413
-    too_large = (BytesIO(b"a\n" * limits.ID_LIST_BYTES), "ids.txt")
+    too_large = (BytesIO(b"a\n" * limits.UPLOAD_BYTES), "ids.txt")
     assert researcher.post(EARLIER, file=too_large).status_code == 413
 
 

@@ -14,7 +14,7 @@ from categorylab.experiment_server.errors import Refusal, UserError
 from categorylab.experiment_server.web.admin.common import database, routes, set_cookie, show
 
 COOKIE = "categorylab_login"
-_LARGE_REQUESTS = {"admin.import_earlier": limits.ID_LIST_BYTES}
+_LARGE_REQUESTS = {"admin.import_earlier": limits.UPLOAD_BYTES}
 
 
 @routes.before_request
