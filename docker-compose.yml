@@ -12,14 +12,19 @@ services:
     build: .
     init: true
     cap_drop: [ALL]
+    # The owner of ./studies, so that the dashboard and `categorylab new` can write there.
+    user: ${CATEGORYLAB_USER:-1000:1000}
+    working_dir: /tmp
     environment:
+      HOME: /tmp
       # The password travels apart from the URL, so it may hold any character.
       CATEGORYLAB_DATABASE: postgresql://categorylab@database:5432/categorylab
       PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
       CATEGORYLAB_ADMIN_PASSWORD: ${CATEGORYLAB_ADMIN_PASSWORD:?set it in .env}
+      CATEGORYLAB_PROLIFIC_TOKEN: ${CATEGORYLAB_PROLIFIC_TOKEN:-}
       CATEGORYLAB_PUBLIC_URL: https://${CATEGORYLAB_DOMAIN:?set it in .env}
     volumes:
-      - ./studies:/studies:ro
+      - ./studies:/studies
     networks: [front, back]
     depends_on:
       database:

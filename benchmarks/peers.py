@@ -16,7 +16,7 @@ from sqlalchemy import Column, Integer, MetaData, Table, Text
 
 from benchmarks.traffic import Connection
 from categorylab.experiment_server.storage.database import open_database
-from categorylab.experiment_server.web.server import serve
+from categorylab.experiment_server.web.server import run
 from tests.processes import answers, free_port, wait_until
 
 TRIAL = {"phase": "learn", "stimulus": "010", "category": "B", "choice": "A", "rt": 812.4}
@@ -116,4 +116,4 @@ def psiturk(venv: Path, folder: Path) -> Iterator[int]:
 
 
 if __name__ == "__main__":
-    serve(partial(bare_app, sys.argv[1]), "127.0.0.1", int(sys.argv[2]))
+    run(partial(bare_app, sys.argv[1]), "127.0.0.1", int(sys.argv[2]))

@@ -5,6 +5,10 @@ class UserError(ValueError):
     """A researcher's input is unusable; the message names the cause and the cure."""
 
 
+class StorageError(Exception):
+    """The database cannot keep what it is given, and nothing was changed."""
+
+
 class Refusal(Exception):
     """A participant's request breaks the session rules, and nothing was changed."""
 

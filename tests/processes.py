@@ -80,7 +80,11 @@ class Server:
             return probe.connect_ex(("127.0.0.1", self.port)) != 0
 
     def __enter__(self):
-        return self.start()
+        try:
+            return self.start()
+        except BaseException:
+            self.kill()
+            raise
 
     def __exit__(self, *error):
         self.kill()

@@ -12,13 +12,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.dashboard.access import PASSWORD_VARIABLE
 from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.storage.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +27,7 @@ EXPORT_FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 
 
 class Jobs:
-    """Runs one job at a time: each holds one of the server's few request threads."""
+    """Runs one job at a time: each takes much memory, and one of the dashboard's few turns."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
@@ -59,8 +60,8 @@ class Jobs:
         if not self._busy.acquire(blocking=False):
             raise UserError("Another download or import is under way. Try again when it is done.")
         try:
-            with TemporaryDirectory(prefix="categorylab-") as folder:
-                yield Path(folder)
+            with scratch_folder() as folder:
+                yield folder
         finally:
             self._busy.release()
 

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, URL, Connection, Table, Text, cast, func, select, tuple_
@@ -13,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage.database import Database, insert_if_new, open_database
+from categorylab.experiment_server.storage.scratch import scratch_folder
 from categorylab.experiment_server.storage.tables import (
     login_attempts,
     logins,
@@ -42,8 +42,8 @@ def backup(file: str | Path, database: str | None = None) -> Contents:
         raise UserError(f"{file} exists, and a backup overwrites nothing. Choose another name.")
     with closing(open_database(database)) as source:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".unfinished-backup-", dir=file.parent) as scratch:
-            copy = Path(scratch, "copy")
+        with scratch_folder(file.parent) as scratch:
+            copy = scratch / "copy"
             try:
                 if source.is_sqlite:
                     _snapshot(Path(str(source.url.database)), copy)
@@ -66,9 +66,9 @@ def backup(file: str | Path, database: str | None = None) -> Contents:
 
 def restore(file: str | Path, database: str | None = None) -> Contents:
     """Fill a database that holds no data from a backup, wholly or not at all."""
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         # Opening may migrate, and the backup must stay as it is.
-        copy = Path(scratch, "copy")
+        copy = scratch / "copy"
         try:
             _require_intact(Path(file))
             _snapshot(Path(file), copy)
@@ -125,7 +125,7 @@ def _copy(source: Database, target: Database) -> None:
             if writing.execute(select(table).limit(1)).first():
                 raise UserError(
                     f"The database {target.url} already holds data, so nothing was changed. "
-                    "Restore into a new one: give --database, or run this in another folder."
+                    "Name a new database, or run this in another folder."
                 )
         for table in _DATA:
             for page in _pages(reading, table):

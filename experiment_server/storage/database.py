@@ -15,10 +15,13 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage import migrate
+from categorylab.experiment_server.storage.file_watch import FileWatch
 
 DATA_FOLDER = Path("categorylab-data")
 DEFAULT_FILE = DATA_FOLDER / "categorylab.sqlite"
 SQLITE_PATIENCE_S = 15
+# Without these, a connection to a machine that has gone waits for hours.
+_POSTGRES_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3}
 
 
 def compact_json(value: Any) -> str:
@@ -35,20 +38,26 @@ class Database:
             url,
             # The drivers' implicit transactions are off; `read` and `write` say BEGIN themselves.
             isolation_level="AUTOCOMMIT",
-            connect_args={"timeout": SQLITE_PATIENCE_S}
-            if self.is_sqlite
-            else {"connect_timeout": 5},
+            connect_args={"timeout": SQLITE_PATIENCE_S} if self.is_sqlite else _POSTGRES_PATIENCE,
             pool_size=16,
             json_serializer=compact_json,
             hide_parameters=True,  # keeps tokens and recruiter IDs out of error logs
         )
         self._waiting: deque[tuple[Callable[[Connection], bool], list[bool]]] = deque()
         self._one_batch = threading.Lock()
+        self._watch: FileWatch | None = None
         # SQLite makes rival writers poll; a lock queues this process's writers fairly.
         self._one_writer: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:
             self._one_writer = threading.Lock()
             event.listen(self.engine, "connect", _configure_sqlite)
+
+    def watch_file(self) -> None:
+        """From now on, write nothing to a SQLite file that was deleted or replaced."""
+        if self.is_sqlite:
+            watch = self._watch = FileWatch(Path(str(self.url.database)))
+            # A new connection would open the other file, with this one's log.
+            event.listen(self.engine, "do_connect", lambda *_: watch.check())
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -63,6 +72,8 @@ class Database:
         begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN"
         with self._one_writer, self._transaction(begin) as connection:
             yield connection
+            if self._watch:
+                self._watch.check()
 
     def write_together(self, work: Callable[[Connection], bool]) -> bool:
         """Like `write`, but threads that wait at the same time share one commit.
@@ -119,6 +130,8 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        if self._watch:
+            self._watch.close()
 
 
 def insert_if_new(connection: Connection, table: Table) -> Insert:
@@ -143,7 +156,8 @@ def _configure_sqlite(connection: Any, _record: Any) -> None:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > give_up:
                 raise
             time.sleep(0.01)
-    for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+    # On macOS a plain fsync leaves the data in the drive's cache.
+    for pragma in ("synchronous=FULL", "fullfsync=ON", "foreign_keys=ON", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
@@ -173,7 +187,7 @@ def open_database(text: str | None = None, *, create: bool = False) -> Database:
         if not create:
             raise UserError(
                 f"There is no database at {file}. Run this in the folder where you ran "
-                "`categorylab serve` or `simulate`, or give --database."
+                "`categorylab serve` or `simulate`, or name the database."
             )
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)

@@ -1,6 +1,7 @@
 """The application factory."""
 
 import logging
+import mimetypes
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -12,8 +13,9 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.versions import Catalogue
-from categorylab.experiment_server.errors import Refusal
+from categorylab.experiment_server.errors import Refusal, StorageError
 from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.storage.health import Health
 from categorylab.experiment_server.web import admin, participant
 from categorylab.experiment_server.web.lanes import in_lanes
 from categorylab.experiment_server.web.settings import Settings
@@ -33,9 +35,13 @@ SECURITY_HEADERS = [
 
 
 def create_app(settings: Settings) -> Flask:
+    # Otherwise Windows' registry decides, and a browser runs no script that comes as text/plain.
+    for suffix, kind in mimetypes.MimeTypes().types_map[True].items():
+        mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
     app.config.update(MAX_CONTENT_LENGTH=limits.REQUEST_BYTES, DEBUG=False)
     database = open_database(settings.database, create=True)
+    database.watch_file()
     catalogue = Catalogue(database, settings.studies_folder)
     app.extensions["catalogue"] = catalogue
     app.register_blueprint(participant.blueprint(catalogue))
@@ -43,16 +49,18 @@ def create_app(settings: Settings) -> Flask:
 
     app.add_url_rule("/", "home", lambda: redirect(url_for("admin.overview")))
 
+    storage = Health(database)
+
     @app.get("/health")
-    def health() -> dict[str, str]:
-        with database.read() as connection:
-            connection.exec_driver_sql("SELECT 1")
-        return {"status": "ok"}
+    def health() -> Response:
+        if storage.is_good():
+            return jsonify(status="ok")
+        return _error(503, "storage", "The database takes no writes. The server's log says why.")
 
     app.register_error_handler(Refusal, lambda error: _error(error.status, error.code, str(error)))
     app.register_error_handler(HTTPException, _http_error)
-    app.register_error_handler(DBAPIError, _storage_error)
-    app.register_error_handler(PoolTimeout, _storage_error)
+    for failure in (DBAPIError, PoolTimeout, StorageError):
+        app.register_error_handler(failure, _storage_error)
     wsgi = _mounted(in_lanes(app.wsgi_app), settings.prefix)
     app.wsgi_app = ProxyFix(wsgi, x_for=1) if settings.public_url else wsgi  # type: ignore[assignment]
     return app

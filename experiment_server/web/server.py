@@ -4,8 +4,10 @@ import logging
 import multiprocessing
 import os
 import socket
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -30,8 +32,15 @@ def require_free_port(host: str, port: int) -> None:
         ) from error
 
 
-def serve(load_app: Callable[[], Any], host: str, port: int, workers: int = 1) -> None:
+def run(load_app: Callable[[], Any], host: str, port: int, workers: int = 1) -> None:
     """Serve until interrupted. `load_app` runs in each worker process."""
+    if sys.platform != "win32":
+        import resource
+
+        # Each client needs a descriptor, and macOS starts a program with 256.
+        usual, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(usual, 2 * limits.OPEN_REQUESTS), most))
     Granian(
         "categorylab",
         address=host,

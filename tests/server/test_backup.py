@@ -1,6 +1,9 @@
 """Backups, restored into either kind of database."""
 
+import os
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -16,7 +19,7 @@ from categorylab.experiment_server.storage.database import open_database
 from categorylab.experiment_server.storage.keys import secret_key
 from tests import postgres
 from tests.people import Person, rows
-from tests.processes import categorylab
+from tests.processes import categorylab, wait_until
 from tests.studies import short_lines
 
 
@@ -145,3 +148,31 @@ def test_a_file_that_is_no_whole_backup_is_refused(make_app, sqlite_url, kept):
     with pytest.raises(UserError, match="as a backup of categorylab"):
         restore("backup")
     assert not Path("categorylab-data").exists()
+
+
+@pytest.mark.parametrize("command", ["backup('kept/second', url)", "restore('kept/first')"])
+@pytest.mark.parametrize("power_cut", [False, True])
+def test_a_killed_backup_or_restore_leaves_no_ids(
+    make_app, sqlite_url, tmp_path, monkeypatch, command, power_cut
+):
+    short_lines()
+    Person(make_app(sqlite_url), "short", "?id=secret-id").start()
+    backup("kept/first", sqlite_url)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "kept"))
+    script = f"""
+import os, sys
+from categorylab.experiment_server.storage import backup as module, scratch
+url = sys.argv[1]
+module._contents = lambda copy: os.kill(os.getpid(), 9)
+if {power_cut}:
+    scratch._JANITOR = ""
+module.{command}
+"""
+    environment = os.environ | {"TMPDIR": str(tmp_path / "kept")}
+    killed = subprocess.run([sys.executable, "-c", script, sqlite_url], env=environment)
+    assert killed.returncode == -9
+    if power_cut:
+        assert b"secret-id" in next(Path("kept").rglob("copy")).read_bytes()
+        backup("kept/third", sqlite_url)
+        Path("kept/third").unlink()
+    wait_until(lambda: os.listdir("kept") == ["first"], 10)  # noqa: PTH208

@@ -9,6 +9,8 @@ import subprocess
 import sys
 import threading
 import time
+import urllib.error
+import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -129,7 +131,24 @@ def test_sqlites_disk_refuses_writes(sqlite_url):
     with under_load(sqlite_url) as (server, crowd):
         limit_file_size(family(server.process.pid), 0)
         crowd.assert_stalled()
+        assert not answers(f"{server.url}/health")
         limit_file_size(family(server.process.pid), "unlimited")
+        wait_until(lambda: answers(f"{server.url}/health"))
+
+
+def test_health_says_soon_that_postgresql_is_frozen(cluster):
+    with under_load(cluster.url) as (server, crowd):
+        frozen = family(int((cluster.folder / "data" / "postmaster.pid").read_text().split()[0]))
+        try:
+            for pid in frozen:
+                os.kill(pid, signal.SIGSTOP)
+            crowd.assert_stalled()
+            with pytest.raises(urllib.error.HTTPError, match="503"):
+                urllib.request.urlopen(f"{server.url}/health", timeout=6)
+        finally:
+            for pid in frozen:
+                os.kill(pid, signal.SIGCONT)
+        wait_until(lambda: answers(f"{server.url}/health"))
 
 
 def test_postgresqls_disk_refuses_writes(cluster):

@@ -100,6 +100,8 @@ def test_the_composed_services_work_together(installed):
     # The printed configuration doubles each dollar sign.
     services = yaml.safe_load(config.stdout.replace("$$", "$"))["services"]
     assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
+    assert services["app"]["user"] == "1000:1000"
+    assert not str(services["app"]["volumes"]).count(":ro")
     assert re.search(r"^USER [1-9]\d*$", DOCKERFILE, re.MULTILINE)
     port, https_port = free_port(), free_port()
     local = DOCKERFILE.replace("8000", str(port)).replace("0.0.0.0", "127.0.0.1")
@@ -110,7 +112,7 @@ def test_the_composed_services_work_together(installed):
     (cluster.folder / "data/pg_hba.conf").write_text(
         "host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
     )
-    app = services["app"]["environment"] | {"PATH": str(installed)}
+    app = services["app"]["environment"] | {"PATH": str(installed), "HOME": str(Path.cwd())}
     app["CATEGORYLAB_DATABASE"] = replaced(
         app["CATEGORYLAB_DATABASE"], "database:5432", f"127.0.0.1:{cluster.port}"
     )

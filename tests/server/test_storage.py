@@ -1,9 +1,12 @@
+import mimetypes
 import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -12,8 +15,10 @@ from sqlalchemy import insert
 
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.backup import backup, restore
 from categorylab.experiment_server.storage.database import open_database
-from tests.people import rows
+from tests.people import Person, rows
+from tests.studies import short_lines
 
 
 def test_the_migrations_build_exactly_the_declared_tables(database):
@@ -46,6 +51,7 @@ def test_a_read_sees_one_moment_and_holds_up_no_writer(database):
 def test_sqlite_syncs_every_commit_to_disk(sqlite_url):
     with closing(open_database(sqlite_url, create=True)) as database, database.read() as connection:
         assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
+        assert connection.exec_driver_sql("PRAGMA fullfsync").scalar() == 1
         assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
@@ -104,3 +110,51 @@ def test_one_failure_in_a_shared_commit_harms_no_other_write(database):
     assert [int(row.name) for row in rows(database, tables.studies)] == [
         n for n in range(60) if n % 7
     ]
+
+
+@pytest.mark.parametrize(
+    ("mishap", "is_rescued"),
+    [
+        ("rm data/live", True),
+        ("rm data/live-wal", True),
+        ("rm -r data", True),
+        ("mv backup data/live", True),
+        ("cp backup data/live", False),
+        ("cp early data/live", False),
+    ],
+)
+def test_no_trial_is_acknowledged_into_a_file_that_is_gone(make_app, mishap, is_rescued, caplog):
+    short_lines()
+    app = make_app("sqlite:///data/live")
+    checkpoint = app.extensions["catalogue"].database.compact
+    checkpoint(1)
+    # In other processes: closing the file in this one would drop SQLite's locks on it.
+    subprocess.run(["cp", "data/live", "early"], check=True)
+    backup("backup", "sqlite:///data/live")
+    checkpoint(1)
+    person = Person(app, "short").start().until("test").respond()
+    acknowledged, answer = person.trials, person.answer()
+
+    subprocess.run(mishap.split(), check=True)
+    for _ in range(2):
+        assert person.post("respond", step=person.step, answer=answer).status_code == 503
+    assert app.test_client().get("/health").status_code == 503
+    assert "was deleted or replaced" in caplog.text
+    if is_rescued:
+        (rescued,) = Path("data").glob("live-rescued-*")
+        restore(rescued, "sqlite:///new")
+        with closing(open_database("sqlite:///new")) as database:
+            assert rows(database, tables.trials) == acknowledged
+
+
+def test_health_fails_on_a_nearly_full_disk(make_app, sqlite_url, monkeypatch):
+    assert make_app(sqlite_url).test_client().get("/health").status_code == 200
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=4096))
+    assert make_app(sqlite_url).test_client().get("/health").status_code == 503
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(make_app, sqlite_url):
+    mimetypes.add_type("text/plain", ".js")  # as Windows' registry may
+    client = make_app(sqlite_url).test_client()
+    for script in ("/static/runner.js", "/admin/static/admin.js"):
+        assert client.get(script).mimetype.endswith("/javascript")

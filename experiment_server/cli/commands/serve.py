@@ -53,4 +53,4 @@ def command(
     click.echo(password)
     click.echo(f"Database: {opened.url.database if opened.is_sqlite else opened.url}")
     opened.close()
-    server.serve(partial(server.load_app, settings), host, port, workers)
+    server.run(partial(server.load_app, settings), host, port, workers)
