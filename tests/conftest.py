@@ -23,9 +23,10 @@ def shared():
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
+def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     """No test may touch the developer's database or studies."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "config"))
     for name in list(os.environ):
         if name.startswith("CATEGORYLAB_") and not name.startswith("CATEGORYLAB_TEST_"):
             monkeypatch.delenv(name)

@@ -7,12 +7,14 @@ from sqlalchemy import select
 
 from categorylab.experiment_server.catalogue.versions import task_for
 from categorylab.experiment_server.sessions import flow
+from categorylab.experiment_server.sessions.simulation_key import proof, simulation_key
 from categorylab.experiment_server.storage import tables
 
 
 class Person:
-    def __init__(self, app, study, link=""):
+    def __init__(self, app, study, link="", address="127.0.0.1"):
         self.client = app.test_client(use_cookies=False)
+        self.client.environ_base["REMOTE_ADDR"] = address
         self.catalogue = app.extensions["catalogue"]
         self.study, self.link = study, link
         self.token = secrets.token_hex(16)
@@ -32,6 +34,11 @@ class Person:
 
     def start(self):
         return self.send("start", link=self.link)
+
+    def start_simulated(self, key=None):
+        key = key or simulation_key(self.catalogue.database)
+        simulator = {"seed": 1, "model": "m", "proof": proof(key, self.token)}
+        return self.send("start", simulator=simulator)
 
     def respond(self, answer=None, **more):
         answer = self.answer() if answer is None else answer

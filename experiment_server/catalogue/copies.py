@@ -17,12 +17,15 @@ from categorylab.experiment_server.tasks import task_type
 _ENDINGS = """
 # What each recruiter's participants get as they leave: a code, or a whole URL. Left empty, a
 # finisher gets a code of their own. [recruiting.sona], [recruiting.connect] and
-# [recruiting.plain] take the same four keys.
+# [recruiting.plain] take the same keys.
 [recruiting.prolific]
 completed = ""
 no_consent = ""
 screened_out = ""
 unsuitable_device = ""
+failed_checks = ""
+withdrew = ""
+full = ""
 """
 
 

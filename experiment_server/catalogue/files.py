@@ -51,11 +51,17 @@ def read_study(file: Path) -> Study:
     """The study with all defaults filled in, or an error that lists every mistake found."""
     if not re.match(NAME_PATTERN, file.stem):
         raise UserError(f"{file}: rename the file with only letters, digits, - and _.")
-    if file.stat().st_size > limits.STUDY_FILE_BYTES:
-        raise UserError(f"{file}: a study file may hold at most {limits.STUDY_FILE_BYTES} bytes.")
     try:
+        if not file.is_file() or file.stat().st_size > limits.STUDY_FILE_BYTES:
+            raise UserError(
+                f"{file}: a study is a file of at most {limits.STUDY_FILE_BYTES} bytes."
+            )
         # An accent saved in another form must not make a new condition or a new design.
         written = tomllib.loads(unicodedata.normalize("NFC", file.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise UserError(f"{file}: this cannot be read: {error.strerror}.") from error
+    except RecursionError as error:
+        raise UserError(f"{file}: its lists or tables are nested too deeply.") from error
     except UnicodeDecodeError as error:
         raise UserError(f"{file}: this is not UTF-8; save it again with that encoding.") from error
     except tomllib.TOMLDecodeError as error:

@@ -9,7 +9,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Row, func, insert, select
 
-from categorylab.experiment_server.catalogue.files import find_study_file, read_study
+from categorylab.experiment_server.catalogue.files import (
+    BUILT_IN_FOLDER,
+    find_study_file,
+    read_study,
+    task_texts,
+)
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage.database import Database, insert_if_new
 from categorylab.experiment_server.storage.tables import studies, study_versions
@@ -32,7 +37,10 @@ class Version:
     @classmethod
     def from_row(cls, row: Row) -> "Version":
         definition = json.loads(row.definition)
-        study = task_type(definition["task"]).study_type.model_validate(definition)
+        task = task_type(definition["task"])
+        # Texts that were added since it was stored have their defaults.
+        definition["text"] = task_texts(task) | definition["text"]
+        study = task.study_type.model_validate(definition)
         return cls(row.id, row.study, row.number, row.design, study)
 
 
@@ -72,14 +80,17 @@ class Catalogue:
         self.database = database
         self.folder = folder
         self._by_id: dict[int, Version] = {}
-        self._by_file: dict[Path, tuple[tuple[int, int], Study | UserError]] = {}
+        self._by_file: dict[Path, tuple[tuple[int, ...], Study | UserError]] = {}
         self._stored: dict[str, Version] = {}
 
     def study(self, name: str) -> Study:
         """What the study's file says now."""
         file = find_study_file(name, self.folder)
-        status = file.stat()
-        stamp = (status.st_mtime_ns, status.st_size)
+        try:
+            status = file.stat()
+        except OSError as error:
+            raise UserError(f"{file}: this cannot be read: {error.strerror}.") from error
+        stamp = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
         if file not in self._by_file or self._by_file[file][0] != stamp:
             try:
                 self._by_file[file] = (stamp, read_study(file))
@@ -90,6 +101,16 @@ class Catalogue:
         if isinstance(study, UserError):
             raise UserError(str(study))
         return study
+
+    def is_built_in(self, name: str) -> bool:
+        return find_study_file(name, self.folder).parent == BUILT_IN_FOLDER
+
+    def id_parameters(self, name: str) -> list[str]:
+        """Those of every stored version, since links that were handed out keep theirs."""
+        query = select(study_versions.c.id).filter_by(study=name).order_by("id")
+        with self.database.read() as connection:
+            stored = connection.scalars(query).all()
+        return [self.by_id(version).study.recruiting.id_parameter for version in stored]
 
     def current(self, name: str) -> Version:
         """The version for a session that starts now; it is stored on first use."""

@@ -11,6 +11,7 @@ from categorylab.experiment_server.export.cohort import Cohort
 from categorylab.experiment_server.export.columns import IDENTIFYING, OUTCOME, SESSION, WHO
 from categorylab.experiment_server.export.sheet import Sheet
 from categorylab.experiment_server.recruiting import recruiters
+from categorylab.experiment_server.sessions.endings import shown_code
 from categorylab.experiment_server.sessions.exclusions import exclusion_reasons, session_verdicts
 from categorylab.experiment_server.storage.tables import (
     events,
@@ -106,12 +107,10 @@ def _generating_model(session: Session) -> Iterator[Extra]:
 
 def _identifying(session: Session, version: Version, identity: Row | None) -> dict[str, Any]:
     visitor = recruiters.Visitor(session["recruiter"], identity.recruiter_id if identity else None)
-    ending = recruiters.ending(version.study.recruiting, visitor, "completed")
-    code = ending.code if any(ending) and session["kind"] == "real" else session["code"]
     return {
         "recruiter": visitor.recruiter,
         "recruiter_id": visitor.recruiter_id,
-        "completion_code": code if session["screen"] == "done" else None,
+        "completion_code": shown_code(session, version.study.recruiting, visitor),
         "comments": (session["demographics"] or {}).get("comments"),
         "decision_reason": session["override_reason"],
     }

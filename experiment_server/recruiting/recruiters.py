@@ -1,36 +1,9 @@
-"""Who a recruiting link says has come, and where each recruiter wants them sent afterwards."""
+"""The recruiters: how each names a person, and where it wants them sent afterwards."""
 
-import hmac
-import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
-
-from categorylab.experiment_server import limits
-from categorylab.experiment_server.study.settings import Recruiting
-
-PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete"
-SONA_PARAMETER = "survey_code"
-
-# For each recruiter: the parameter that identifies a person, then others worth keeping.
-_PARAMETERS = {
-    "prolific": ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"),
-    "sona": (SONA_PARAMETER,),
-    "connect": ("participantId", "assignmentId", "projectId"),
-}
-# What a researcher pastes into each recruiter's form, after the study's address.
-LINK_QUERIES = {
-    "plain": "",
-    "prolific": "?" + "&".join(f"{name}={{{{%{name}%}}}}" for name in _PARAMETERS["prolific"]),
-    "sona": f"?{SONA_PARAMETER}=%SURVEY_CODE%",
-    "connect": "",
-}
-_OF_A_RECRUITER = re.compile(r"prolific|survey.?code|^sona|participant.?id|assignment.?id")
-_UNFILLED = re.compile(r"[{}<>\[\]\x00-\x1f\x7f]|%\w+%|^$")
-
-
-class BadLink(ValueError):
-    """The link is a recruiter's, but does not say who has come."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +11,13 @@ class Visitor:
     recruiter: str = "plain"
     recruiter_id: str | None = None
     link_values: dict[str, str] = field(default_factory=dict)
-    preview: str | None = None
+    preview: str | None = None  # the key in one of our preview links
+    # Sent by the recruiter's own preview. Anyone can forge that, so it opens no door.
+    is_trying_out: bool = False
+
+    @property
+    def kind(self) -> str:
+        return "preview" if self.preview is not None or self.is_trying_out else "real"
 
 
 class Ending(NamedTuple):
@@ -46,41 +25,57 @@ class Ending(NamedTuple):
     url: str | None = None
 
 
-def read_link(query: str, recruiting: Recruiting) -> Visitor:
-    # Prolific appends its filled parameters to any that are there, so the last one counts.
-    pairs = parse_qsl(query.removeprefix("?"), keep_blank_values=True)
-    values = {name.lower(): value.strip() for name, value in pairs}
-    if "preview" in values:
-        return Visitor(preview=values["preview"])
-    for recruiter, (key, *others) in (_PARAMETERS | {"plain": (recruiting.id_parameter,)}).items():
-        if (recruiter_id := values.get(key.lower())) is not None:
-            if _UNFILLED.search(recruiter_id) or len(recruiter_id) > limits.RECRUITER_ID_LENGTH:
-                raise BadLink(key)
-            kept = {name: values[name.lower()] for name in others if name.lower() in values}
-            return Visitor(recruiter, recruiter_id, kept)
-    # Taken for a plain link, a misspelt parameter would leave the person unpaid.
-    if misspelt := next(filter(_OF_A_RECRUITER.search, values), None):
-        raise BadLink(misspelt)
-    return Visitor()
-
-
-def ending(recruiting: Recruiting, visitor: Visitor, outcome: str) -> Ending:
-    """The code and the URL that the study file sets for this visitor's outcome."""
-    setting = getattr(getattr(recruiting, visitor.recruiter), outcome)
-    if not setting:
-        return Ending()
+def _as_written(setting: str, visitor: Visitor) -> Ending:
     if "://" not in setting:
-        by_prolific = visitor.recruiter == "prolific"
-        url = f"{PROLIFIC_COMPLETION}?{urlencode({'cc': setting})}" if by_prolific else None
-        return Ending(setting, url)
+        return Ending(setting)
+    return Ending(dict(parse_qsl(urlsplit(setting).query)).get("cc"), setting)
+
+
+def _to_prolific(setting: str, visitor: Visitor) -> Ending:
+    if "://" not in setting:
+        setting = f"https://app.prolific.com/submissions/complete?{urlencode({'cc': setting})}"
+    return _as_written(setting, visitor)
+
+
+def _to_sona(setting: str, visitor: Visitor) -> Ending:
     address = urlsplit(setting)
     query = dict(parse_qsl(address.query))
-    if visitor.recruiter == "sona" and "credit_token" in query:
-        query[SONA_PARAMETER] = str(visitor.recruiter_id)
-        return Ending(None, address._replace(query=urlencode(query)).geturl())
-    return Ending(query.get("cc"), setting)
+    if "credit_token" not in query:
+        return _as_written(setting, visitor)
+    query["survey_code"] = str(visitor.recruiter_id)
+    return Ending(None, address._replace(query=urlencode(query)).geturl())
 
 
-def preview_key(secret: str, study: str, condition: str) -> str:
-    """Names a condition in a preview link, unreadably and unguessably."""
-    return hmac.new(secret.encode(), f"{study}/{condition}".encode(), "sha256").hexdigest()[:20]
+class Recruiter(NamedTuple):
+    title: str
+    # The link's parameter that names a person, then others worth keeping.
+    parameters: tuple[str, ...] = ()
+    query: str = ""  # what a researcher pastes into its form, after the study's address
+    ending: Callable[[str, Visitor], Ending] = _as_written  # from the study file's setting
+    home: str | None = None  # where to go with no code
+    # A parameter that only the person and the recruiter know, and so proves who has come.
+    submission: str | None = None
+    ids_span_studies: bool = False  # one ID is one person, in whichever study
+    counts_places: bool = True  # it sends no more people than the researcher has asked it for
+
+
+_PROLIFIC = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+RECRUITERS = {
+    "prolific": Recruiter(
+        "Prolific",
+        _PROLIFIC,
+        "?" + "&".join(f"{name}={{{{%{name}%}}}}" for name in _PROLIFIC),
+        _to_prolific,
+        home="https://app.prolific.com/submissions",
+        submission="SESSION_ID",
+        ids_span_studies=True,
+    ),
+    "sona": Recruiter("SONA", ("survey_code",), "?survey_code=%SURVEY_CODE%", _to_sona),
+    "connect": Recruiter(
+        "Connect",
+        ("participantId", "assignmentId", "projectId"),
+        submission="assignmentId",
+        ids_span_studies=True,
+    ),
+    "plain": Recruiter("Plain link", counts_places=False),
+}

@@ -4,14 +4,22 @@ import hmac
 import secrets
 import time
 from functools import cached_property
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, Row, func, insert, select
 
 from categorylab.experiment_server.catalogue.versions import Version, lock_study, task_for
 from categorylab.experiment_server.errors import Refusal, UserError
-from categorylab.experiment_server.recruiting import recruiters
-from categorylab.experiment_server.recruiting.recruiters import BadLink, Visitor
-from categorylab.experiment_server.sessions import assignment, flow
+from categorylab.experiment_server.recruiting import links
+from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
+from categorylab.experiment_server.sessions import (
+    assignment,
+    endings,
+    flow,
+    returning,
+    turnaways,
+    withdrawal,
+)
 from categorylab.experiment_server.sessions.exclusions import took_part_earlier
 from categorylab.experiment_server.sessions.messages import (
     Arrival,
@@ -20,21 +28,31 @@ from categorylab.experiment_server.sessions.messages import (
     Start,
     in_condition,
 )
-from categorylab.experiment_server.sessions.running import BY_TOKEN, Sessions
-from categorylab.experiment_server.storage.database import insert_if_new
+from categorylab.experiment_server.sessions.running import Sessions
+from categorylab.experiment_server.sessions.simulation_key import proof, simulation_key
 from categorylab.experiment_server.storage.keys import secret_key
-from categorylab.experiment_server.storage.tables import (
-    events,
-    identities,
-    sessions,
-    studies,
-    turnaways,
-)
-from categorylab.experiment_server.study.settings import Endings, Study
+from categorylab.experiment_server.storage.tables import identities, sessions, studies
+from categorylab.experiment_server.study.settings import Recruiting, Study, digest
 from categorylab.experiment_server.tasks.base import Screen
 
 # No letters or digits that look alike: people type these codes.
 _CODE_LETTERS = "ACDEFHJKMNPRTWXY34679"
+
+
+class Origin(NamedTuple):
+    """Where a request comes from."""
+
+    address: str = ""
+    is_public: bool = False  # the server can be reached from other machines
+
+
+class Visit(NamedTuple):
+    name: str
+    study: Study
+    recruiting: Recruiting
+    visitor: Visitor
+    link: str
+    origin: Origin
 
 
 class Admission:
@@ -47,91 +65,143 @@ class Admission:
     def preview_secret(self) -> str:
         return secret_key(self.database, "preview")
 
-    def visitor(self, name: str, link: str) -> tuple[Study, Visitor]:
+    @cached_property
+    def simulation_key(self) -> str:
+        return simulation_key(self.database)
+
+    @cached_property
+    def _address_secret(self) -> str:
+        return secret_key(self.database, "address")
+
+    def visit(self, name: str, link: str, origin: Origin) -> Visit:
+        """Read a link, or refuse it and leave a note of it for the researcher."""
         study = self.catalogue.last_good(name)
         if study is None:
             raise Refusal(404, "unknown-study", "There is no study at this address.")
+        recruiting = endings.recruiting_now(self.catalogue, name)
         try:
-            return study, recruiters.read_link(link, study.recruiting)
-        except BadLink as error:
-            raise Refusal(400, "bad-link", study.text["bad_link"]) from error
-
-    def arrive(self, name: str, arrival: Arrival) -> Reply:
-        """Resume the visitor's session, or show the consent form, or say why not."""
-        study, visitor = self.visitor(name, arrival.link)
-        takes_newcomers = self._has_usable_file(name)
-        kind = "real" if visitor.preview is None else "preview"
-        obstacle = None if takes_newcomers else "paused"
-        with self.database.read() as connection:
-            session = _own_session(connection, name, visitor, arrival)
-            if session is None and takes_newcomers and kind == "real":
-                state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
-                filling = assignment.cells(connection, name, study, kind, time.time())
-                obstacle = _obstacle(connection, name, study, visitor, state, filling)
-        if session is not None:
-            return self._resume(session, arrival)
-        if obstacle:
-            return self._turn_away(name, study, visitor, arrival, obstacle)
-        if kind == "preview":
-            self.previewed_condition(name, study, visitor)
-        return Reply(study, Screen("consent", "consent.html"), kind)
-
-    def start(self, name: str, start: Start) -> Reply:
-        """Consent is given: assign a condition and make the session, in one atomic step."""
-        study, visitor = self.visitor(name, start.link)
-        if not self._has_usable_file(name):
-            if start.simulator:
-                raise Refusal(
-                    409, "broken-study", "Mend the study's file; see `categorylab check`."
-                )
-            return self.arrive(name, start)
-        version = self.catalogue.current(name)
-        if start.simulator:
-            visitor = Visitor()
+            visitor = links.read_link(link, recruiting, self.catalogue.id_parameters(name))
+        except links.BadLink as error:
+            shape = links.without_values(link)
+            turnaways.record(self.database, name, digest(shape), "bad_link", shape)
+            message = f"{study.text['bad_link']}\n{study.text['contact']}"
+            raise Refusal(400, "bad-link", message) from error
+        visit = Visit(name, study, recruiting, visitor, link, origin)
         if visitor.preview is not None:
-            self.previewed_condition(name, study, visitor)
-        with self.database.write() as connection:
-            state = lock_study(connection, name)
-            known = _own_session(connection, name, visitor, start)
-            obstacle = None if known else self._admit(connection, version, state, visitor, start)
-            session = _own_session(connection, name, visitor, start)
-        if session is None:
-            return self._turn_away(name, study, visitor, start, str(obstacle))
-        return self._resume(session, start) if known else self.running.current(session)
+            self._previewed_condition(visit)
+        return visit
 
-    def leave(self, name: str, departure: Departure) -> Reply:
-        """The visitor does not consent, or has no suitable device. They may come back."""
-        study, visitor = self.visitor(name, departure.link)
-        return self._turn_away(name, study, visitor, departure, departure.reason)
+    def arrive(self, name: str, arrival: Arrival, origin: Origin) -> Reply:
+        """Resume the visitor's session, or show the consent form, or say why not."""
+        visit, token_hash = self.visit(name, arrival.link, origin), arrival.token_hash
+        if arrival.reconsiders:
+            turnaways.take_back(self.database, name, token_hash)
+        group = self._group(origin)
+        with self.database.read() as connection:
+            session = returning.own_session(connection, name, visit.visitor, token_hash)
+            obstacle = session is None and (
+                turnaways.own_choice(connection, name, token_hash)
+                or self._closed_door(visit)
+                or _no_place(connection, visit, visit.visitor.kind, group)
+            )
+        if session is not None:
+            return self._resume(visit, session, arrival)
+        return self._turn_away(visit, arrival, obstacle) if obstacle else _consent(visit)
 
-    def _has_usable_file(self, name: str) -> bool:
+    def start(self, name: str, start: Start, origin: Origin) -> Reply:
+        """Consent is given: assign a condition and make the session, in one atomic step."""
+        visit = self.visit(name, "" if start.simulator else start.link, origin)
+        if start.simulator:
+            self._require_key(start)
+        elif self._closed_door(visit):
+            return self.arrive(name, start, origin)
         try:
-            self.catalogue.study(name)
+            version = self.catalogue.current(name)
+        except UserError as error:
+            raise Refusal(409, "broken-study", "Mend the study's file first.") from error
+        # The file may have changed again, and all that follows must be of one version.
+        visit, group = visit._replace(study=version.study), self._group(origin)
+        agreed = start.consent in (None, _fingerprint(version.study))
+        with self.database.write() as connection:
+            _lock_person(connection, visit.visitor)
+            lock_study(connection, name)
+            known = returning.own_session(connection, name, visit.visitor, start.token_hash)
+            obstacle = None
+            if not known and agreed:
+                obstacle = self._admit(connection, version, visit, start, group)
+            session = returning.own_session(connection, name, visit.visitor, start.token_hash)
+        if session is None:
+            return self._turn_away(visit, start, obstacle) if obstacle else _consent(visit, True)
+        return self._resume(visit, session, start) if known else self.running.current(session)
+
+    def leave(self, name: str, departure: Departure, origin: Origin) -> Reply:
+        """The visitor does not consent, or has no suitable device. They may come back."""
+        visit = self.visit(name, departure.link, origin)
+        with self.database.read() as connection:
+            session = returning.own_session(connection, name, visit.visitor, departure.token_hash)
+        # An old tab must not send someone back unpaid who has since started in another.
+        if session is not None:
+            return self._resume(visit, session, departure)
+        return self._turn_away(visit, departure, departure.reason)
+
+    def withdraw(self, name: str, arrival: Arrival, origin: Origin) -> Reply:
+        visit, token_hash = self.visit(name, arrival.link, origin), arrival.token_hash
+        began_here = select(sessions).filter_by(study=name, first_token_hash=token_hash)
+        with self.database.write() as connection:
+            session = returning.own_session(connection, name, visit.visitor, token_hash)
+            if (session := session or connection.execute(began_here).first()) is None:
+                raise Refusal(404, "unknown-session", "No session of this study has this token.")
+            if not (obstacle := returning.obstacle(session, visit.visitor, token_hash)):
+                for_good = token_hash == session.first_token_hash
+                withdrawal.withdraw(connection, session.id, for_good=for_good)
+            session = connection.execute(select(sessions).filter_by(id=session.id)).one()
+        return _refused(visit, obstacle) if obstacle else self.running.current(session)
+
+    def _require_key(self, start: Start) -> None:
+        given = start.simulator.proof if start.simulator else ""
+        if not hmac.compare_digest(
+            given.encode(), proof(self.simulation_key, start.token).encode()
+        ):
+            raise Refusal(403, "wrong-key", "Simulated sessions need the researcher's key.")
+
+    def _closed_door(self, visit: Visit) -> str | None:
+        """What keeps this newcomer out, however many places there are."""
+        try:
+            self.catalogue.study(visit.name)
         except UserError:
-            return False
-        return True
+            return "paused"
+        if visit.visitor.preview is not None:
+            return None
+        if visit.origin.is_public and self.catalogue.is_built_in(visit.name):
+            return "preview_only"
+        set_up = visit.recruiting.set_up()
+        return "bad_link" if set_up and visit.visitor.recruiter not in set_up else None
+
+    def _group(self, origin: Origin) -> int:
+        return assignment.address_group(self._address_secret, origin.address)
 
     def _admit(
-        self, connection: Connection, version: Version, state: str, visitor: Visitor, start: Start
+        self, connection: Connection, version: Version, visit: Visit, start: Start, group: int
     ) -> str | None:
         """Make the session, or return the obstacle."""
-        name, study, simulator = version.name, version.study, start.simulator
-        kind = "simulated" if simulator else "real" if visitor.preview is None else "preview"
+        name, visitor, simulator = visit.name, visit.visitor, start.simulator
+        kind = "simulated" if simulator else visitor.kind
         seed = simulator.seed if simulator else secrets.randbits(48)
         now = time.time()
-        if kind == "preview":
-            condition = self.previewed_condition(name, study, visitor)
+        keeps_quotas = simulator is None or simulator.keep_quotas
+        if keeps_quotas and (obstacle := _no_place(connection, visit, kind, group)):
+            return obstacle
+        if visitor.preview is not None:
+            condition = self._previewed_condition(visit)
         else:
-            filling = assignment.cells(connection, name, study, kind, now)
-            if not simulator or simulator.keep_quotas:
-                state = "open" if simulator else state
-                if obstacle := _obstacle(connection, name, study, visitor, state, filling):
-                    return obstacle
+            filling = assignment.cells(connection, name, visit.study, kind, now)
             condition = assignment.least_filled(filling, seed)
 
         position = flow.first_position(task_for(version, condition, seed))
         new = {
             "token_hash": start.token_hash,
+            "first_token_hash": start.token_hash,
+            "address_group": group,
             "study": name,
             "version_id": version.id,
             "kind": kind,
@@ -166,72 +236,61 @@ class Admission:
             connection.execute(insert(identities), identity)
         return None
 
-    def _resume(self, session: Row, arrival: Arrival) -> Reply:
-        """Another browser may take over a task under way, but never gets a finisher's code."""
-        same_browser = session.token_hash == arrival.token_hash
-        if session.status == "active":
-            now = time.time()
-            gap = round(now - session.last_seen_at, 1)
-            detail = {"gap_s": gap, "new_browser": not same_browser}
-            event = {"session_id": session.id, "step": session.step, "kind": "resumed", "at": now}
-            unfinished = update(sessions).filter_by(id=session.id, status="active")
-            with self.database.write() as connection:
-                if connection.execute(unfinished.values(token_hash=arrival.token_hash)).rowcount:
-                    connection.execute(insert(events), event | {"detail": detail})
-        elif session.status == "finished" and not same_browser:
-            study = self.catalogue.by_id(session.version_id).study
-            passage = study.text["already_done"]
-            return Reply(study, Screen("already_done", "ending.html", {"passage": passage}))
+    def _resume(self, visit: Visit, session: Row, arrival: Arrival) -> Reply:
+        if obstacle := returning.obstacle(session, visit.visitor, arrival.token_hash):
+            return _refused(visit, obstacle)
+        with self.database.write() as connection:
+            resumed = returning.resume(connection, session, visit.visitor, arrival.token_hash)
+        if not resumed:
+            return self.arrive(visit.name, arrival, visit.origin)
         return self.running.current(session)
 
-    def _turn_away(
-        self, name: str, study: Study, visitor: Visitor, arrival: Arrival, reason: str
-    ) -> Reply:
-        ending = recruiters.Ending()
-        simulated = isinstance(arrival, Start) and arrival.simulator is not None
-        if visitor.preview is None and not simulated:
-            if reason in Endings.model_fields:
-                ending = recruiters.ending(study.recruiting, visitor, reason)
-            row = {"study": name, "token_hash": arrival.token_hash, "reason": reason}
-            with self.database.write() as connection:
-                counted = insert_if_new(connection, turnaways)
-                connection.execute(counted, row | {"at": time.time()})
-        context = {"passage": study.text[reason], "ending": ending}
-        return Reply(
-            study, Screen(reason, "ending.html", context), "simulated" if simulated else "real"
-        )
+    def _turn_away(self, visit: Visit, arrival: Arrival, reason: str) -> Reply:
+        if isinstance(arrival, Start) and arrival.simulator:
+            return _refused(visit._replace(recruiting=Recruiting()), reason, "simulated")
+        if visit.visitor.kind == "real":
+            link = links.without_values(visit.link) if reason == "bad_link" else None
+            turnaways.record(self.database, visit.name, arrival.token_hash, reason, link)
+        return _refused(visit, reason)
 
-    def previewed_condition(self, name: str, study: Study, visitor: Visitor) -> str:
-        for condition in study.conditions:
-            key = recruiters.preview_key(self.preview_secret, name, condition.name)
-            if hmac.compare_digest(key.encode(), str(visitor.preview).encode()):
+    def _previewed_condition(self, visit: Visit) -> str:
+        for condition in visit.study.conditions:
+            key = links.preview_key(self.preview_secret, visit.name, condition.name)
+            if hmac.compare_digest(key.encode(), str(visit.visitor.preview).encode()):
                 return condition.name
         raise Refusal(404, "unknown-preview", "This preview link matches no condition.")
 
 
-def _own_session(connection: Connection, name: str, visitor: Visitor, who: Arrival) -> Row | None:
-    """The session of this recruiter ID or, where the link has none, of this browser."""
-    held = connection.execute(BY_TOKEN, {"token_hash": who.token_hash}).first()
-    own = held if held is not None and held.study == name else None
-    if visitor.recruiter_id is not None:
-        identity = select(identities.c.session_id).filter_by(
-            study=name, recruiter=visitor.recruiter, lower_id=visitor.recruiter_id.lower()
-        )
-        own = connection.execute(select(sessions).where(sessions.c.id.in_(identity))).first()
-    if held is not None and (own is None or own.id != held.id):
-        raise Refusal(409, "token-in-use", "This token belongs to another session.")
-    return own
+def _fingerprint(study: Study) -> str:
+    return digest(study.text["consent"])
 
 
-def _obstacle(
-    connection: Connection,
-    name: str,
-    study: Study,
-    visitor: Visitor,
-    state: str,
-    filling: list[assignment.Cell],
-) -> str | None:
+def _consent(visit: Visit, changed: bool = False) -> Reply:
+    context = {"fingerprint": _fingerprint(visit.study), "changed": changed}
+    return Reply(visit.study, Screen("consent", "consent.html", context), visit.visitor.kind)
+
+
+def _refused(visit: Visit, reason: str, kind: str = "real") -> Reply:
+    return Reply(visit.study, endings.turned_away(visit.recruiting, visit.visitor, reason), kind)
+
+
+def _lock_person(connection: Connection, visitor: Visitor) -> None:
+    """So that nobody starts two related studies at once. SQLite has only one writer anyway."""
+    if visitor.recruiter_id and connection.dialect.name == "postgresql":
+        person = func.hashtext(visitor.recruiter_id.lower())
+        connection.execute(select(func.pg_advisory_xact_lock(person)))
+
+
+def _no_place(connection: Connection, visit: Visit, kind: str, group: int) -> str | None:
+    name, study, visitor, now = visit.name, visit.study, visit.visitor, time.time()
+    if visitor.preview is not None:
+        return None
     if took_part_earlier(connection, name, study, visitor):
         return "screened_out"
-    availability = assignment.availability(state, filling)
-    return None if availability == "open" else availability
+    state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
+    if kind != "simulated" and state != "open":
+        return state
+    if kind == "preview":
+        return None
+    sent = RECRUITERS[visitor.recruiter].counts_places
+    return assignment.obstacle(connection, name, study, kind, now, group, sent)

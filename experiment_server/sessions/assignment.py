@@ -1,10 +1,12 @@
 """How full each condition is, and which one the next participant gets."""
 
+import hmac
 import random
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
+from categorylab.experiment_server import limits
 from categorylab.experiment_server.storage.tables import is_included, sessions
 from categorylab.experiment_server.study.settings import Recruiting, Study
 
@@ -51,7 +53,43 @@ def availability(state: str, filling: list[Cell]) -> str:
     return "full" if all(cell.taken >= cell.quota for cell in filling) else "open"
 
 
+def address_group(secret: str, address: str) -> int:
+    """Tells a study's few addresses apart, yet is shared by millions and so names nobody."""
+    # One connection to the internet has a whole /64 of IPv6.
+    network = address if "." in address else ":".join(address.split(":")[:4])
+    return int.from_bytes(hmac.digest(secret.encode(), network.encode(), "sha256")) % 1024
+
+
+def obstacle(
+    connection: Connection, name: str, study: Study, kind: str, now: float, group: int, sent: bool
+) -> str | None:
+    """Why a newcomer from this address group gets no place: closed or full.
+
+    People under way keep out nobody who was `sent` by a recruiter, which counts places itself and
+    sends a replacement as soon as someone leaves.
+    """
+    filling = cells(connection, name, study, kind, now)
+    if availability("open", filling) == "closed":
+        return "closed"
+    query = (
+        select(sessions.c.address_group, func.count())
+        .where(sessions.c.study == name, sessions.c.kind == kind, sessions.c.n_trials == 0)
+        .where(is_active(study.recruiting, now))
+        .group_by(sessions.c.address_group)
+    )
+    idle = {row[0]: row[1] for row in connection.execute(query)}
+    if idle.pop(group, 0) >= limits.IDLE_SESSIONS_AN_ADDRESS:
+        return "full"
+    # Sessions without a trial hold their places against their own address, as in a classroom,
+    # but only one between them against anyone else.
+    released = sum(n - 1 for n in idle.values())
+    free = sum(max(cell.quota - cell.usable, 0) for cell in filling)
+    held = sum(cell.active for cell in filling if cell.usable < cell.quota) - released
+    return None if sent or held < free or availability("open", filling) == "open" else "full"
+
+
 def least_filled(filling: list[Cell], seed: int) -> str:
     """The condition that is furthest from its quota, as a share of it; ties go at random."""
     draw = random.Random(f"{seed}:condition").random
-    return min(filling, key=lambda c: (c.taken / c.quota if c.quota else 1e9, draw())).condition
+    needy = [cell for cell in filling if cell.usable < cell.quota] or filling
+    return min(needy, key=lambda c: (c.taken / c.quota if c.quota else 1e9, draw())).condition

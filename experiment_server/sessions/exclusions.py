@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, select
 
 from categorylab.experiment_server.catalogue.versions import stored_versions
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.recruiting.recruiters import Visitor
+from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
 from categorylab.experiment_server.sessions.trial_log import read_trials
 from categorylab.experiment_server.storage.tables import earlier_participants, identities, sessions
 from categorylab.experiment_server.study.settings import Study
@@ -38,6 +38,9 @@ def took_part_earlier(
         .filter_by(recruiter=visitor.recruiter, lower_id=visitor.recruiter_id.lower())
         .where(identities.c.study.in_(set(study.recruiting.related_studies) - {name}))
     )
+    if not RECRUITERS[visitor.recruiter].ids_span_studies:
+        # SONA numbers each study's people anew, so its codes are on no earlier list either.
+        return visitor.recruiter == "plain" and bool(connection.scalar(select(listed.exists())))
     if before is not None:
         related = related.where(identities.c.session_id < before)
     return bool(connection.scalar(select(listed.exists() | related.exists())))

@@ -46,7 +46,7 @@ def _screen(task: Task, state: State) -> Screen:
         return Screen(stage, "demographics.html", {"genders": GENDERS})
     if stage == "debrief":
         return Screen(stage, "page.html", {"passages": [text["debrief"]], "button": "finish"})
-    return Screen("done", "ending.html", {"passage": text["completed"]})
+    return Screen("done", "ending.html")
 
 
 def advance(task: Task, current: Position, answer: Answer, now: float) -> Outcome:

@@ -30,6 +30,7 @@ class Message(Body):
 
 class Arrival(Message):
     link: str = Field(default="", max_length=4000)  # the page's query string
+    reconsiders: bool = False  # they had declined, and want to see the consent form again
 
 
 class Simulator(Body):
@@ -37,6 +38,7 @@ class Simulator(Body):
     model: str = Field(max_length=200)
     parameters: dict[str, float] = Field(default={}, max_length=1000)
     keep_quotas: bool = False
+    proof: str = Field(default="", max_length=64)  # of the simulation key
 
 
 def in_condition(settings: Mapping[str, Item], condition: str) -> dict[str, Item]:
@@ -47,6 +49,7 @@ def in_condition(settings: Mapping[str, Item], condition: str) -> dict[str, Item
 
 
 class Start(Arrival):
+    consent: str | None = Field(default=None, max_length=64)  # the form's fingerprint
     simulator: Simulator | None = None
 
 

@@ -6,17 +6,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, Row, bindparam, select
 
 from categorylab.experiment_server.catalogue.versions import Catalogue, task_for
 from categorylab.experiment_server.errors import Refusal
-from categorylab.experiment_server.recruiting import recruiters
-from categorylab.experiment_server.sessions.exclusions import visitor_of
+from categorylab.experiment_server.sessions import endings, withdrawal
 from categorylab.experiment_server.sessions.messages import Message, Reply, Response
 from categorylab.experiment_server.sessions.recording import Recording
 from categorylab.experiment_server.sessions.trial_log import trial_from_row
 from categorylab.experiment_server.storage.tables import events, sessions, trials
-from categorylab.experiment_server.tasks.base import Screen, Task, Trial
+from categorylab.experiment_server.tasks.base import Task, Trial
 
 BY_TOKEN = select(sessions).where(sessions.c.token_hash == bindparam("token_hash"))
 _MOST_RECENT = 5_000
@@ -65,35 +64,12 @@ class Sessions:
         """Where a session stands."""
         task = self._task(session)
         if session.status == "withdrawn":
-            screen = Screen("withdrawn", "ending.html", {"passage": task.study.text["withdrawn"]})
+            with self.database.read() as connection:
+                is_held = withdrawal.is_held(connection, session.id)
+            passage = "withdrawn_elsewhere" if is_held else "withdrawn"
+            screen = endings.of_session(self.catalogue, session, "withdrawn", passage, "withdrew")
             return Reply(task.study, screen, session.kind, session.step, task)
         return self._reply(Recording(session, task), None)
-
-    def withdraw(self, name: str, who: Message) -> Reply:
-        """Delete a participant's answers. The session stays, so they cannot start afresh."""
-        session = self._find(name, who)
-        emptied = update(sessions).where(sessions.c.id == session.id)
-        with self.database.write() as connection:
-            # First, so that an answer that is being stored at this moment is deleted too.
-            connection.execute(
-                emptied.values(
-                    status="withdrawn",
-                    screen="withdrawn",
-                    step=sessions.c.step + 1,
-                    state={},
-                    n_trials=0,
-                    last_feedback_ms=None,
-                    ended_by=None,
-                    verdicts=None,
-                    passed=False,
-                    override=None,
-                    override_reason=None,
-                    demographics=None,
-                )
-            )
-            connection.execute(delete(trials).where(trials.c.session_id == session.id))
-            connection.execute(delete(events).where(events.c.session_id == session.id))
-        return self.current(self._find(name, who))
 
     def _find(self, name: str, who: Message) -> Row:
         with self.database.engine.connect() as connection:
@@ -108,18 +84,9 @@ class Sessions:
     def _reply(self, recording: Recording, trial: Trial | None) -> Reply:
         session, task, screen = recording.session, recording.task, recording.position.screen
         if screen.name == "done":
-            context = {**screen.context, "ending": self._ending(session)}
-            screen = replace(screen, context=context, cue={"passed": session.passed})
+            screen = endings.of_session(self.catalogue, session, "done", "completed", "completed")
+            screen = replace(screen, cue={"passed": session.passed})
         return Reply(task.study, screen, session.kind, recording.step, task).add_feedback(trial)
-
-    def _ending(self, session: Row) -> recruiters.Ending:
-        if session.kind == "real":
-            with self.database.read() as connection:
-                visitor = visitor_of(connection, session)
-            recruiting = self._task(session).study.recruiting
-            if any(ending := recruiters.ending(recruiting, visitor, "completed")):
-                return ending
-        return recruiters.Ending(session.code)
 
     def _repeat(self, session: Row, response: Response) -> Reply:
         """A repeated request gets its first feedback again, and the screen that is now due."""

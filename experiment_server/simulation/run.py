@@ -1,5 +1,6 @@
 """Sending simulated participants through a study, directly or over HTTP."""
 
+import os
 import random
 import secrets
 from collections import Counter
@@ -13,9 +14,11 @@ from sqlalchemy import delete
 
 from categorylab.experiment_server.catalogue.files import find_study_file, read_study, study_files
 from categorylab.experiment_server.catalogue.versions import Catalogue
-from categorylab.experiment_server.sessions.admission import Admission
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.sessions.admission import Admission, Origin
 from categorylab.experiment_server.sessions.messages import Reply, Response, Start
 from categorylab.experiment_server.sessions.running import Sessions
+from categorylab.experiment_server.sessions.simulation_key import VARIABLE, find_key, proof
 from categorylab.experiment_server.simulation.bot import Bot
 from categorylab.experiment_server.simulation.client import PATIENCE_S, Client
 from categorylab.experiment_server.simulation.offline import take_offline
@@ -78,8 +81,10 @@ def _rehearse(study: Study, population: Population) -> None:
         take_offline(task_type(study.task)(study, condition, 0), Bot(careful, study.task, 0))
 
 
-def _start(bot: Bot, keep_quotas: bool) -> Start:
-    return Start(token=secrets.token_hex(16), simulator=bot.introduction(keep_quotas))
+def _start(bot: Bot, keep_quotas: bool, key: str) -> Start:
+    token = secrets.token_hex(16)
+    simulator = bot.introduction(keep_quotas).model_copy(update={"proof": proof(key, token)})
+    return Start(token=token, simulator=simulator)
 
 
 def _directly(
@@ -95,7 +100,7 @@ def _directly(
         admission = Admission(running)
         for seed in seeds:
             bot = Bot(population, running.catalogue.study(study).task, seed)
-            start = _start(bot, keep_quotas)
+            start = _start(bot, keep_quotas, admission.simulation_key)
 
             def player(reply: Reply, bot: Bot = bot, token: str = start.token) -> Response | None:
                 answer = bot.answer(reply.view())
@@ -103,7 +108,7 @@ def _directly(
                     return None
                 return Response(token=token, step=reply.step, answer=answer)
 
-            reply = admission.start(study, start)
+            reply = admission.start(study, start, Origin())
             yield (reply if reply.step is None else running.play(study, start, player)).view()
 
 
@@ -121,12 +126,18 @@ def _over_http(
     pool = ThreadPoolExecutor(at_once)
     try:
         with closing(Client(url, study, FIRST_CONTACT_S)) as door:
-            task = door.post("task", {})["task"]
+            about = door.post("task", {})
+            task, key = about["task"], os.environ.get(VARIABLE) or find_key(about["key"])
+            if not key:
+                raise UserError(
+                    f"{url} runs on another machine or as another user, so it needs its key. Copy "
+                    f"that from the dashboard's Recruit tab into the variable {VARIABLE}."
+                )
             door.patience = PATIENCE_S
             visits = []
             for seed in seeds:
                 bot = Bot(population, task, seed)
-                start = _start(bot, keep_quotas)
+                start = _start(bot, keep_quotas, key)
                 # Starting in turn makes assignment repeatable; a test of quotas wants the race.
                 view = None if keep_quotas else door.post("start", start.model_dump())["view"]
                 visits.append(pool.submit(take_part, bot, start, view))

@@ -93,6 +93,9 @@ sessions = Table(
     Column("paid_at", Double),
     Column("bonus_cents", Integer),  # what the task awarded for performance
     Column("first_token_hash", Text),  # the browser that began the session, if that is known
+    # One of 1,024 groups that all addresses fall into; see `assignment.address_group`.
+    Column("address_group", Integer),
+    Column("shown_code", Text),  # what their ending last showed; empty if it was only a link
     Index("ix_sessions_study_kind", "study", "kind"),
     # An erased person's number must never pass to someone else.
     sqlite_autoincrement=True,
@@ -158,6 +161,16 @@ turnaways = Table(
     Column("study", Text, primary_key=True),
     Column("token_hash", Text, primary_key=True),
     Column("reason", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("link", Text),  # of a link that was refused: its parameters, without their values
+)
+
+# The answers of someone who withdrew in another browser, until the researcher decides.
+withdrawals = Table(
+    "withdrawals",
+    metadata,
+    _session_key(primary_key=True),
+    Column("held", JSON, nullable=False),
     Column("at", Double, nullable=False),
 )
 

@@ -49,6 +49,9 @@ class Endings(Section):
     no_consent: str = ""
     screened_out: str = ""
     unsuitable_device: str = ""
+    failed_checks: str = ""
+    withdrew: str = ""
+    full: str = ""  # also while the study is paused or closed
 
     @field_validator("*")
     @classmethod
@@ -67,6 +70,11 @@ class Recruiting(Section):
     sona: Endings = Endings()
     connect: Endings = Endings()
     plain: Endings = Endings()
+
+    def set_up(self) -> list[str]:
+        """The recruiters that have an ending. If there are any, only their links admit."""
+        tables = {name: table for name, table in self if isinstance(table, Endings)}
+        return [name for name, table in tables.items() if any(vars(table).values())]
 
     @field_validator("sona")
     @classmethod

@@ -44,7 +44,7 @@ def create_app(settings: Settings) -> Flask:
     database.watch_file()
     catalogue = Catalogue(database, settings.studies_folder)
     app.extensions["catalogue"] = catalogue
-    app.register_blueprint(participant.blueprint(catalogue))
+    app.register_blueprint(participant.blueprint(catalogue, settings.is_public))
     admin.register(app, catalogue, settings)
 
     app.add_url_rule("/", "home", lambda: redirect(url_for("admin.overview")))

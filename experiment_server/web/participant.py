@@ -10,21 +10,29 @@ from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.errors import Refusal
 from categorylab.experiment_server.sessions import messages
-from categorylab.experiment_server.sessions.admission import Admission
+from categorylab.experiment_server.sessions.admission import Admission, Origin
 from categorylab.experiment_server.sessions.running import Sessions
+from categorylab.experiment_server.sessions.simulation_key import leave_key
 from categorylab.experiment_server.study.settings import digest
 from categorylab.experiment_server.web.rate_limit import RateLimit
 from categorylab.experiment_server.web.screens import render, reply_body
+from categorylab.experiment_server.web.settings import is_loopback
 
 Kind = TypeVar("Kind", bound=messages.Message)
 NO_STORE = {"Cache-Control": "no-store"}
 
 
-def blueprint(catalogue: Catalogue) -> Blueprint:
+def blueprint(catalogue: Catalogue, is_public: bool) -> Blueprint:
     routes = Blueprint("participant", __name__, url_prefix="/s/<name>")
     running = Sessions(catalogue)
     admission = Admission(running)
     entries, responses = RateLimit(*limits.ENTRY_RATE), RateLimit(*limits.RESPONSE_RATE)
+
+    def origin() -> Origin:
+        address = request.remote_addr or ""
+        # A tunnel or proxy can make a server public without its knowing.
+        from_afar = "X-Forwarded-For" in request.headers or not is_loopback(address)
+        return Origin(address, is_public or from_afar)
 
     @routes.get("")
     @routes.get("/")
@@ -32,16 +40,15 @@ def blueprint(catalogue: Catalogue) -> Blueprint:
         entries.take(request.remote_addr)
         static = url_for("static", filename="")
         try:
-            study, visitor = admission.visitor(name, request.query_string.decode(errors="replace"))
-            if visitor.preview is not None:
-                admission.previewed_condition(name, study, visitor)
+            visit = admission.visit(name, request.query_string.decode(errors="replace"), origin())
         except Refusal as refusal:
             if (known := catalogue.last_good(name)) is None:
                 raise
             html = render(known, "shell.html", static=static, refusal=str(refusal))
             return Response(html, refusal.status, NO_STORE)
+        visitor = visit.visitor
         html = render(
-            study,
+            visit.study,
             "shell.html",
             static=static,
             api=url_for(".arrive", name=name).removesuffix("arrive"),
@@ -49,31 +56,34 @@ def blueprint(catalogue: Catalogue) -> Blueprint:
             person=digest(
                 [name, visitor.recruiter, (visitor.recruiter_id or "").lower(), visitor.preview]
             ),
-            preview=visitor.preview is not None,
+            preview=visitor.kind == "preview",
         )
         return Response(html, headers=NO_STORE)
 
     @routes.post("/task")
     def task(name: str) -> dict[str, str]:
-        """For `simulate`, which picks its default model by the task."""
+        """For `simulate`, which picks its default model by the task and looks for the key."""
         entries.take(request.remote_addr)
-        return {"task": admission.visitor(name, "")[0].task}
+        return {
+            "task": admission.visit(name, "", origin()).study.task,
+            "key": leave_key(admission.simulation_key),
+        }
 
     @routes.post("/arrive")
     def arrive(name: str) -> Response:
-        return _send(admission.arrive(name, _receive(messages.Arrival, entries)))
+        return _send(admission.arrive(name, _receive(messages.Arrival, entries), origin()))
 
     @routes.post("/start")
     def start(name: str) -> Response:
-        return _send(admission.start(name, _receive(messages.Start, entries)))
+        return _send(admission.start(name, _receive(messages.Start, entries), origin()))
 
     @routes.post("/leave")
     def leave(name: str) -> Response:
-        return _send(admission.leave(name, _receive(messages.Departure, entries)))
+        return _send(admission.leave(name, _receive(messages.Departure, entries), origin()))
 
     @routes.post("/withdraw")
     def withdraw(name: str) -> Response:
-        return _send(running.withdraw(name, _receive(messages.Message, entries)))
+        return _send(admission.withdraw(name, _receive(messages.Arrival, entries), origin()))
 
     @routes.post("/respond")
     def respond(name: str) -> Response:

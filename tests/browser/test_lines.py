@@ -136,7 +136,8 @@ def test_a_prolific_visit_from_link_to_redirect(server, open_page):
         "href", "https://app.prolific.com/submissions/complete?cc=NOPE"
     )
     page.reload()
-    visit.to_test().finish()
+    assert visit.screen == "no_consent"
+    visit.click("Back to the start").to_test().finish()
     page.wait_for_url("https://app.prolific.com/submissions/complete?cc=C0DE")
     assert [identity.recruiter_id for identity in stored(server, tables.identities)] == ["5f3c0a"]
     assert "5f3c0a" not in server.log.read_text()

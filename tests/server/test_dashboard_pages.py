@@ -8,6 +8,7 @@ from sqlalchemy import insert, update
 from categorylab.experiment_server.dashboard import curves, monitoring
 from categorylab.experiment_server.simulation.run import simulate
 from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.study.settings import Endings
 from tests.people import Person, rows
 from tests.researcher import (
     Researcher,
@@ -153,7 +154,7 @@ def test_a_study_can_be_paused_before_anyone_came_and_closed_while_some_go_on(ap
 
 
 def test_links_are_public_and_missing_endings_are_pointed_out(make_app, sqlite_url):
-    endings = dict.fromkeys(("completed", "no_consent", "screened_out", "unsuitable_device"), "C1")
+    endings = dict.fromkeys(Endings.model_fields, "C1")
     short_lines(recruiting={"prolific": endings})
     app = make_app(sqlite_url, public_url="https://lab.example/study")
     give_password(app)
@@ -171,7 +172,7 @@ def test_links_are_public_and_missing_endings_are_pointed_out(make_app, sqlite_u
         ("preview", name) for name in ("four", "twelve-helpful", "twelve-random")
     ]
 
-    person = Person(app, "short").start().finish()
+    person = Person(app, "short", "?PROLIFIC_PID=a").start().finish()
     for path in ["", f"/sessions/{person.session.id}", *(f"/studies/short{tab}" for tab in TABS)]:
         for url in re.findall(
             r'(?:href|src|action|data-live)="(/[^"]*)"', researcher.get(path).text

@@ -13,7 +13,7 @@ from categorylab.analysis.data.trials import keep_included
 from categorylab.experiment_server.catalogue.files import read_study
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.export import export_study, load_study, sheet
-from categorylab.experiment_server.recruiting.recruiters import preview_key
+from categorylab.experiment_server.recruiting.links import preview_key
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.run import simulate
 from categorylab.experiment_server.storage import tables

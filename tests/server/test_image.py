@@ -7,7 +7,6 @@ import shutil
 import ssl
 import subprocess
 import sys
-import sysconfig
 import urllib.error
 import urllib.request
 import venv
@@ -55,7 +54,7 @@ def installed(tmp_path_factory):
     run(*pip, "install", "--no-deps", "--no-index", "--no-compile", *folder.glob("*.whl"))
     # A folder named in a .pth file lends its packages, but not its own .pth files.
     (packages,) = folder.glob("venv/lib/*/site-packages")
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "dependencies.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return python.parent
 
 

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import insert, update
 
-from categorylab.experiment_server.recruiting.recruiters import preview_key
+from categorylab.experiment_server.recruiting.links import preview_key
 from categorylab.experiment_server.sessions.admission import Admission
-from categorylab.experiment_server.sessions.messages import Simulator
 from categorylab.experiment_server.sessions.running import Sessions
 from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.study.settings import Endings
 from tests.people import Person, rows
 from tests.studies import short_lines
 
@@ -20,7 +20,7 @@ PROLIFIC = "?PROLIFIC_PID=5f3c0a&STUDY_ID=77&SESSION_ID=abc"
 CREDIT = "https://school.example/webstudy_credit.aspx?experiment_id=9&credit_token=T0K&survey_code="
 OUTCOMES = ("completed", "no_consent", "screened_out", "unsuitable_device")
 RECRUITING = {
-    "prolific": {outcome: outcome.upper() for outcome in OUTCOMES},
+    "prolific": {outcome: outcome.upper() for outcome in Endings.model_fields},
     "sona": {"completed": f"{CREDIT}XXXX"},
     "connect": {outcome: f"https://connect.example/{outcome}?a=1" for outcome in OUTCOMES},
     "plain": {"completed": "THANKS"},
@@ -118,7 +118,7 @@ def test_opening_a_link_makes_no_participant_and_sets_no_cookie(app, database):
 
 def test_coming_back_resumes_the_one_session_and_logs_the_gap(app, database):
     first = Person(app, "plankton-deterministic", PROLIFIC).start().until("learn").respond()
-    second = Person(app, "plankton-deterministic", PROLIFIC.replace("abc", "new").upper()).start()
+    second = Person(app, "plankton-deterministic", PROLIFIC.upper()).start()
     assert (second.step, second.reply["html"]) == (first.step, first.reply["html"])
     assert len(rows(database, tables.sessions)) == 1
     assert second.events[-1].kind == "resumed"
@@ -195,9 +195,7 @@ def test_previews_and_simulated_runs_count_nowhere(app):
         preview = Person(app, "short", f"?preview={preview_key(secret, 'short', condition)}")
         assert "THANKS" not in preview.start().finish().reply["html"]
         assert (preview.session.kind, preview.session.condition) == ("preview", condition)
-        bot = Person(app, "short").send(
-            "start", simulator=Simulator(seed=1, model="m").model_dump()
-        )
+        bot = Person(app, "short").start_simulated()
         assert "THANKS" not in bot.finish().reply["html"]
     real = [Person(app, "short").start() for _ in range(3)]
     assert len({person.session.condition for person in real}) == 3

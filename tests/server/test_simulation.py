@@ -48,7 +48,8 @@ def test_a_seed_gives_the_same_trials_directly_and_over_http(database_url, tmp_p
     with Server(database_url) as server:
         categorylab(*arguments, "--url", server.url)
     first, second = (
-        [row[:-1] for row in stored(url, tables.trials)] for url in (direct, database_url)
+        [row._asdict() | {"at": 0} for row in stored(url, tables.trials)]
+        for url in (direct, database_url)
     )
     assert first == second
     assert len(first) > 300

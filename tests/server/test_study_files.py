@@ -101,7 +101,7 @@ def test_a_file_as_windows_saves_it_is_the_same_study():
 def test_check_points_out_untranslated_text():
     short_lines(language="de", text={"agree": "Ja"})
     said = categorylab("check", "short").stdout
-    assert "still in English: text.title, text.consent, text.decline," in said
+    assert "still in English: text.title, text.consent, text.consent_changed," in said
     assert "checks[3].options[1]" in said
     assert "conditions[2].reveal" in said
 

@@ -20,7 +20,7 @@ from categorylab.experiment_server.cli.options import database_option, studies_o
 def command(study: str, url: str, database: str | None, studies_folder: Path) -> None:
     """Print a preview link for each condition. Previews count nowhere."""
     from categorylab.experiment_server.catalogue.files import find_study_file, read_study
-    from categorylab.experiment_server.recruiting.recruiters import preview_key
+    from categorylab.experiment_server.recruiting.links import preview_key
     from categorylab.experiment_server.storage.database import open_database
     from categorylab.experiment_server.storage.keys import secret_key
 

@@ -35,7 +35,7 @@ def command(
     from categorylab.experiment_server.web import server
     from categorylab.experiment_server.web.settings import Settings
 
-    settings = Settings(database, studies_folder.resolve(), public_url)
+    settings = Settings(database, studies_folder.resolve(), public_url, host)
     server.require_free_port(host, port)
     opened = open_database(database, create=True)
     password = provide_password(opened)

@@ -7,7 +7,8 @@ from flask import request
 from werkzeug import Response
 
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.recruiting import earlier, recruiters
+from categorylab.experiment_server.recruiting import earlier, links
+from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
 from categorylab.experiment_server.storage.keys import secret_key
 from categorylab.experiment_server.web.admin.common import (
     dashboard,
@@ -27,7 +28,7 @@ def recruit(name: str) -> Response:
     address = f"{base}/s/{name}"
     secret = secret_key(database(), "preview")
     previews = {
-        condition.name: f"{address}?preview={recruiters.preview_key(secret, name, condition.name)}"
+        condition.name: f"{address}?preview={links.preview_key(secret, name, condition.name)}"
         for condition in (watched.study.conditions if watched.study else [])
     }
     with database().read() as connection:
@@ -35,7 +36,7 @@ def recruit(name: str) -> Response:
     return show(
         "recruit",
         watched=watched,
-        links={recruiter: address + query for recruiter, query in recruiters.LINK_QUERIES.items()},
+        links={key: address + recruiter.query for key, recruiter in RECRUITERS.items()},
         is_public=base.startswith("https:"),
         previews=previews,
         n_listed=n_listed,

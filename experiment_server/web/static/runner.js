@@ -90,7 +90,8 @@ function end(reply, justFinished) {
 
 const dialog = () => document.querySelector("dialog");
 const actions = {
-  start: () => enter("start"),
+  start: (button) => enter("start", { link, consent: button.dataset.consent }),
+  reconsider: () => enter("arrive", { link, reconsiders: true }),
   no_consent: () => enter("leave", { link, reason: "no_consent" }),
   unsuitable_device: () => enter("leave", { link, reason: "unsuitable_device" }),
   preview_again: startAfresh,
@@ -102,15 +103,16 @@ const actions = {
   withdraw() {
     stopWaiting();
     unsent.set(null);
-    return enter("withdraw", {});
+    return enter("withdraw");
   },
 };
 
 addEventListener("click", async (event) => {
-  const action = actions[event.target.closest("[data-action]")?.dataset.action];
+  const button = event.target.closest("[data-action]");
+  const action = actions[button?.dataset.action];
   if (!action || busy) return;
   busy = true;
-  const reply = await action();
+  const reply = await action(button);
   busy = false;
   if (reply) run(reply);
 });
