@@ -78,6 +78,8 @@ def fit(
             if progress:
                 progress(done, total)
     fits = pd.concat([job.table() for job in jobs], ignore_index=True)
+    if (fits["not_fitted"] != "").all():
+        raise AnalysisError(f"Nobody could be fitted: {'; '.join(fits['not_fitted'].unique())}.")
     parameters = dict.fromkeys(name for job in jobs for name in job.parameter_names())
     fits = fits.reindex(
         columns=["participant", "condition", "model", *parameters, *MEASURES, *NOTES]

@@ -12,6 +12,17 @@ def positions(trials: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return asks.cumsum().to_numpy(), asks.transform("sum").to_numpy()
 
 
+def in_criterion_window(trials: pd.DataFrame) -> np.ndarray:
+    """The last `criterion_window` learning trials of each person, or of each of their stages."""
+    if "criterion_window" not in trials:
+        return np.zeros(len(trials), bool)
+    learns = trials["phase"] == "learn"
+    keys = [trials[name] for name in ("participant", "stage") if name in trials]
+    stages = learns.groupby(keys, sort=False, dropna=False)
+    to_come = stages.transform("sum") - stages.cumsum()
+    return (learns & (to_come < trials["criterion_window"])).to_numpy()
+
+
 def scored(trials: pd.DataFrame, skip_first: int | None, skip_last: int | None) -> np.ndarray:
     """A mask over a canonical table.
 
@@ -21,14 +32,11 @@ def scored(trials: pd.DataFrame, skip_first: int | None, skip_last: int | None) 
     for name, skip in (("skip_first", skip_first), ("skip_last", skip_last)):
         if skip is not None and skip < 0:
             raise AnalysisError(f"{name} must be 0 or more, not {skip}.")
-    window = np.zeros(len(trials))
-    if "criterion_window" in trials:
-        try:
-            window = pd.to_numeric(trials["criterion_window"]).astype(float).fillna(0).to_numpy()
-        except ValueError as error:
-            raise AnalysisError(f"criterion_window must be a number or empty: {error}") from None
-    first = window > 0 if skip_first is None else skip_first
-    last = window if skip_last is None else skip_last
+    window = in_criterion_window(trials)
     position, total = positions(trials)
+    first = skip_first or 0
+    if skip_first is None and window.any():
+        first = pd.Series(window, trials.index).groupby(trials["participant"]).transform("any")
+    late = window if skip_last is None else position > total - skip_last
     answered = (trials["choice"].notna() | trials["rating"].notna()) & (trials["phase"] != "study")
-    return answered.to_numpy() & (position > first) & (position <= total - last)
+    return answered.to_numpy() & (position > np.asarray(first)) & ~late

@@ -110,11 +110,12 @@ def test_the_example_model_is_found_through_its_entry_point(tmp_path):
 
 
 @pytest.mark.parametrize("extra", ["", "--pooled", "--model gcm --predictions"])
-def test_people_with_nothing_to_score_are_still_listed(extra):
+def test_a_fit_of_nobody_fails(extra):
     plankton(2, 50).to_csv("trials.csv", index=False)
     result = run(f"--model disc-lm --skip-last 200 {extra}")
-    assert result.exit_code == 0, result.output
-    assert pd.read_csv("out/fits.csv")["not_fitted"].str.contains("no trials left").all()
+    assert result.exit_code == 1
+    assert "Nobody could be fitted: no trials left" in result.output
+    assert not Path("out").exists()
 
 
 @pytest.mark.parametrize(

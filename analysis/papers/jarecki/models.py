@@ -5,11 +5,13 @@ import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import fit, predict
+from categorylab.analysis.fitting.scoring import scored
 from categorylab.analysis.models import disc_lm
 from categorylab.analysis.stats.classical import paired
 from categorylab.analysis.stats.result import Findings
 
 PI_GRID, DELTA_GRID = (parameter.grid for parameter in disc_lm.PARAMETERS)
+SKIP_FIRST = 1  # the first choice is a guess
 STRETCH = 10  # trials in the early and in the late stretch
 BELIEF_TRIALS = 100
 
@@ -23,9 +25,8 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
     n_people = trials["participant"].nunique()
     trials = trials[trials["phase"] != "test"]
     position = (trials["phase"] == "learn").groupby(trials["participant"]).cumsum() - 1
-    whole = trials.assign(position=position)  # among the learning trials, from 0
-    trials = _before_criterion(whole)
-    if trials.empty:
+    trials = trials.assign(position=position)  # among the learning trials, from 0
+    if not scored(trials, SKIP_FIRST, None).any():
         raise AnalysisError("Nobody has a choice after trial 1 and before the criterion's window.")
     best = _fitted(trials, "disc-lm")
     if len(best) < n_people:
@@ -47,7 +48,7 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
     findings.add("model_fits", own.reset_index(), condition=condition)
     findings.add("pi_distribution", people.rename("n").reset_index(), condition=condition)
     findings.add("early_late", stretches.reset_index(), condition=condition)
-    findings.add("belief", _belief(whole, best), condition=condition)
+    findings.add("belief", _belief(trials, best), condition=condition)
 
     for comparison, pair in {
         EARLY: stretches[["early_pi_1", "early_pi_0"]],
@@ -60,22 +61,8 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
             findings.add("model_tests", test, condition=condition, comparison=comparison)
 
 
-def _before_criterion(trials: pd.DataFrame) -> pd.DataFrame:
-    """Drop the criterion's window, in which nearly every choice had to be right.
-
-    Also drop whoever is then left with nothing to score.
-    """
-    last = trials.groupby("participant")["position"].transform("max")
-    kept = trials["position"] <= last - trials["criterion_window"].fillna(0)
-    trials = trials.drop(columns="criterion_window")[kept]
-    scorable = trials.loc[(trials["position"] > 0) & trials["choice"].notna(), "participant"]
-    return trials[trials["participant"].isin(scorable.unique())].reset_index(drop=True)
-
-
 def _fitted(trials: pd.DataFrame, model: str, **fix: float) -> pd.DataFrame:
-    fits = fit(trials, model, fix=fix, skip_first=1)
-    if fits["mse"].isna().all():
-        raise AnalysisError(f"{model} could not be fitted: {fits['not_fitted'].iloc[0]}")
+    fits = fit(trials, model, fix=fix, skip_first=SKIP_FIRST)
     return fits.dropna(subset="mse").set_index("participant")
 
 
@@ -83,8 +70,8 @@ def _early_and_late(
     trials: pd.DataFrame, independent: pd.DataFrame, flexible: pd.DataFrame
 ) -> pd.DataFrame:
     """1 − MSE on the first and last scored trials, each model at its best δ for the person."""
-    scored = (trials["position"] > 0) & trials["choice"].notna()
-    person = trials.loc[scored, "participant"]
+    counted = scored(trials, SKIP_FIRST, None)
+    person = trials.loc[counted, "participant"]
     rows = person.groupby(person)
     enough = rows.transform("size") >= 2 * STRETCH
     stretches = {
@@ -94,7 +81,7 @@ def _early_and_late(
     columns = {}
     for name, fits in {"pi_1": independent, "pi_0": flexible}.items():
         p_a = predict(trials, "disc-lm", fits.reset_index())
-        closeness = (1 - (trials["choice"].isin(["A"]) - p_a) ** 2)[scored]
+        closeness = (1 - (trials["choice"].isin(["A"]) - p_a) ** 2)[counted]
         for stretch, chosen in stretches.items():
             columns[f"{stretch}_{name}"] = closeness[chosen].groupby(person[chosen]).mean()
     return pd.DataFrame(columns).sort_index(axis="columns")
