@@ -1,8 +1,6 @@
-from .analysis.data.reading import read_ids as read_ids
+from .analysis.data.id_lists import read_ids as read_ids
 from .analysis.data.reading import read_trials as read_trials
 from .analysis.data.trials import prepare_trials as prepare_trials
-from .analysis.fitting import fit as fit
-from .analysis.fitting import predict as predict
 from .analysis.models import Model as Model
 from .analysis.models import Parameter as Parameter
 from .analysis.stats.comparison import compare as compare
@@ -13,3 +11,7 @@ from .experiment_server.simulation.population import Population as Population
 from .experiment_server.simulation.power import power as power
 from .experiment_server.simulation.recovery import recover as recover
 from .experiment_server.simulation.run import simulate as simulate
+from .fitting import fit as fit
+from .fitting import predict as predict
+from .fitting import prediction_table as prediction_table
+from .sources import load_source as load_source

@@ -1,7 +1,8 @@
 """One column's cells as text, numbers, labels or flags. A cell that is none of these is refused."""
 
+import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,21 @@ def folded(value: Any) -> str:
     return " ".join(unicodedata.normalize("NFKC", as_text(value)).casefold().split())
 
 
+def without_point(word: str) -> str:
+    """pandas and R write 4 as 4.0 in a column that has empty cells."""
+    return re.sub(r"^(-?[0-9]+)[.,]0$", r"\1", word)
+
+
+def in_order(names: Iterable[str]) -> list[str]:
+    """The distinct names, alphabetical with numbers by size: four before twelve, n4 before n12."""
+
+    def key(name: str) -> list[str | int]:
+        parts = re.split(r"(\d+)", name.casefold())
+        return [int(part) if i % 2 else part for i, part in enumerate(parts)]
+
+    return sorted(sorted(names.unique() if isinstance(names, pd.Series) else set(names)), key=key)
+
+
 def each_value(column: pd.Series, convert: Callable[[Any], str | None]) -> pd.Series:
     """A column of text, converting each distinct value once."""
     codes, values = pd.factorize(column)
@@ -121,7 +137,7 @@ def numbers(column: pd.Series) -> pd.Series:
         refuse(
             np.append(wrong, False)[codes],
             column,
-            "{} is not a number. Write it without units, words or thousands separators.",
+            "{} is not a number. Write it without units or words.",
         )
         values = np.append(text.where(is_number).astype(float), np.nan)[codes]
     refuse(np.isinf(values), column, "{} is not a finite number. Correct it.")

@@ -3,17 +3,19 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from categorylab.analysis.data import cells
 from categorylab.analysis.data.cells import BadCell
+from categorylab.analysis.data.numerals import as_written
 from categorylab.analysis.data.table_files import (
     WORKBOOKS,
     column_key,
     read_cells,
     sheet_names,
     table_files,
+    text_table,
 )
-from categorylab.analysis.data.translation import as_written
 from categorylab.analysis.errors import AnalysisError
 
 MARKS = frozenset({"participant", "condition", "status", "included"})
@@ -50,12 +52,7 @@ def read_participants(trials_file: Path, encoding: str, notes: list[str]) -> pd.
     if not found or not MARKS.issubset(keys):
         notes.append(f"{file} is not used, as it does not read as an export's participants table.")
         return None
-    table = pd.DataFrame(
-        {
-            key: pd.array(column, dtype="str")
-            for key, column in zip(keys, found.columns, strict=True)
-        }
-    )
+    table = text_table(pa.table(dict(zip(keys, found.columns, strict=True))))
     try:
         included = cells.flags(table["included"], default=False)
     except BadCell as fault:
@@ -64,3 +61,21 @@ def read_participants(trials_file: Path, encoding: str, notes: list[str]) -> pd.
         table["duration_s"] = table["duration_s"].str.replace(",", ".")
     further = {key: as_written(table[key]) for key in table if key not in MARKS}
     return table.assign(included=included, **further)
+
+
+def if_agreeing(
+    participants: pd.DataFrame | None, trials: pd.DataFrame, notes: list[str]
+) -> pd.DataFrame | None:
+    """The participants table, unless one of the two was edited without the other."""
+    if participants is None:
+        return None
+    own = trials.drop_duplicates("participant").set_index("participant")
+    listed = participants.drop_duplicates("participant").set_index("participant").reindex(own.index)
+    for column in ("condition", "included"):
+        if (differs := listed[column] != own[column]).any():
+            notes.append(
+                f"The participants table is not used, as it and the trials disagree on `{column}` "
+                f"for participant {differs.idxmax()}."
+            )
+            return None
+    return participants

@@ -1,8 +1,9 @@
-"""Reading a trial table from a file, a folder of files or an export."""
+"""Reading a trial table from a file, a folder of files, an export or a DataFrame."""
 
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +11,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from categorylab.analysis.data import folders, translation
+from categorylab.analysis.data import cells, features, folders, labels, numerals
 from categorylab.analysis.data.cells import BadCell, folded
-from categorylab.analysis.data.exports import exported_table, read_participants
-from categorylab.analysis.data.id_lists import read_ids
-from categorylab.analysis.data.scales import in_our_units
+from categorylab.analysis.data.exports import exported_table, if_agreeing, read_participants
+from categorylab.analysis.data.labels import Labels
 from categorylab.analysis.data.selection import chosen_participants, matching_rows
-from categorylab.analysis.data.table_files import Cells, column_key, read_cells, table_files
+from categorylab.analysis.data.table_files import column_key, read_cells, table_files, text_table
 from categorylab.analysis.data.trials import (
     canonical,
     counted,
+    is_export,
+    is_feature,
     is_standard,
     require_columns,
+    summary,
     unanswered,
 )
-from categorylab.analysis.errors import AnalysisError
-
-__all__ = ["ReadOptions", "TrialFile", "read_file", "read_ids", "read_trials"]
-
-# What it means that a file lacks a column which it may have under another name.
-_IF_ABSENT = {
-    "condition": "everyone is in one condition",
-    "trial": "trials are in file order",
-    "category": "there are no examples or feedback",
-}
+from categorylab.analysis.errors import AnalysisError, notes_log
 
 
 @dataclass(frozen=True)
@@ -41,216 +35,215 @@ class ReadOptions:
     """How to read someone else's file. In each mapping, the keys are our names."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
-    labels: Mapping[str, str | Sequence[str]] = field(default_factory=dict)
+    labels: Labels = field(default_factory=dict)
     divide: Mapping[str, float] = field(default_factory=dict)
     keep: str | Sequence[str] = ()
+    items: str | Path | pd.DataFrame | None = None
     encoding: str = "utf-8"
     decimal: str | None = None
     sheet: str | None = None
 
+    @cached_property
+    def theirs(self) -> dict[str, str]:
+        return {column_key(ours): column_key(name) for ours, name in self.columns.items()}
+
+    def knows(self, key: str) -> bool:
+        return is_standard(key) or (bool(key) and key in self.theirs.values())
+
 
 @dataclass(frozen=True)
 class TrialFile:
-    """The canonical table, an export's participants table, and what a reader should be told."""
+    """The canonical table, an export's participants table and folder, and notes for the reader."""
 
     trials: pd.DataFrame
     participants: pd.DataFrame | None
     notes: list[str]
+    folder: Path | None = None
 
 
 def read_trials(path: str | Path, **options: Any) -> pd.DataFrame:
-    """The canonical table of a file or folder, given `ReadOptions`. Notes are logged."""
+    """The canonical table of a file or folder, given `ReadOptions`. Logs what was read."""
     found = read_file(path, **options)
-    for note in found.notes:
-        logging.getLogger(__name__).warning(note)
+    for note in (summary(found.trials), *found.notes):
+        notes_log.warning(note)
     return found.trials
 
 
 def read_file(path: str | Path, **options: Any) -> TrialFile:
     """As `read_trials`, with the notes and an export's participants table."""
     path, how = Path(path), ReadOptions(**options)
-    notes: list[str] = []
-    if path.is_dir() and (exported := exported_table(path, "trials")):
-        path = exported
-        notes.append(f"Read {path}.")
-    rows = _Rows(path, how, notes)
-    everyone = rows.table.get("participant")
-    keep = [how.keep] if isinstance(how.keep, str) else how.keep
-    if keep:
-        rows.narrow(matching_rows(rows.table, keep, str(path), rows.header))
-        notes.append(f"Kept the {len(rows.table):,} of {rows.total:,} rows with {', '.join(keep)}.")
-    trials = _trials(rows, how, notes)
-    notes += _doubts(trials, rows)
-
+    path = (path.is_dir() and exported_table(path, "trials")) or path
+    files = table_files(path) if path.is_dir() else [path]
+    if not files:
+        raise AnalysisError(f"{path} holds no CSV, TSV, Excel or Parquet file.")
+    parts = [read_cells(file, how.knows, how.encoding, how.sheet, "trials") for file in files]
+    notes = [note for part in parts for note in part.notes]
+    if above := sum(part.rows_above for part in parts):
+        notes.append(f"Skipped {counted(above, 'row')} above the header.")
+    tables = [pa.table(_named(p.header, p.columns, how, p.place)) for p in parts]
+    if path.is_dir():
+        notes += folders.folder_notes(path, files, tables)
+        tables = list(map(folders.with_participant, tables, files))
+    table = text_table(pa.concat_tables(tables, promote_options="default"))
+    if table.empty:
+        raise AnalysisError(f"{path} has a header, but no trials under it.")
+    file = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
+    number = np.concatenate([part.rows for part in parts])
+    header = list(dict.fromkeys(name for part in parts for name in part.header if name))
+    rows = _Rows(
+        str(path), header, lambda i: f"{parts[file[i]].place}, row {number[i]}", how, notes
+    )
     participants = None if path.is_dir() else read_participants(path, how.encoding, notes)
-    if participants is not None:
-        participants = chosen_participants(participants, keep, everyone, trials["participant"])
-        if disagreement := _disagreement(trials, participants):
-            notes.append(f"The participants table is not used, as {disagreement}.")
-            participants = None
-    return TrialFile(trials, participants, notes)
+    table, participants = rows.kept(table, participants)
 
-
-def empty_responses(trials: pd.DataFrame) -> list[str]:
-    """A note that counts them, if there are any."""
-    people = trials.loc[unanswered(trials), "participant"]
-    if people.empty:
-        return []
-    return [
-        f"Responses left empty, and not scored: {len(people):,}, from "
-        f"{counted(people.nunique(), 'participant')}."
-    ]
-
-
-class _Rows:
-    """The rows of one or several files as text under our names, and where each came from."""
-
-    def __init__(self, path: Path, how: ReadOptions, notes: list[str]) -> None:
-        self.path, self.asked = path, how.columns
-        self.theirs = {column_key(k): column_key(v) for k, v in how.columns.items()}
-        files = self.files = table_files(path) if path.is_dir() else [path]
-        if not files:
-            raise AnalysisError(f"{path} holds no CSV, TSV, Excel or Parquet file.")
-        self.parts = [
-            read_cells(
-                file, self._is_known, encoding=how.encoding, sheet=how.sheet, usual_sheet="trials"
-            )
-            for file in files
-        ]
-        names = dict.fromkeys(name for part in self.parts for name in part.header if name)
-        self.spelling = {column_key(name): name for name in reversed(names)}
-        self.header = list(names)
-        tables = list(map(self._named, self.parts))
-        self.columns = [set(table.column_names) for table in tables]
-        if path.is_dir():
-            notes += _folder_notes(path, files, tables)
-            tables = list(map(_with_participant, tables, files))
-        if above := sum(part.rows_above for part in self.parts):
-            notes.append(f"Skipped {counted(above, 'row')} above the header.")
-        joined = pa.concat_tables(tables, promote_options="default")
-        self.table = pd.DataFrame(
-            {name: pd.array(joined[name], dtype="str") for name in joined.column_names}, copy=False
+    alike = []  # Files with one separator share a decimal mark.
+    for separator in dict.fromkeys(part.separator for part in parts):
+        own = table[np.array([part.separator == separator for part in parts])[file[table.index]]]
+        with rows.naming_faults(own):
+            alike.append(numerals.with_decimal_points(own, how.decimal, separator))
+    table = pd.concat(alike).sort_index()
+    if len(files) > 1 and "trial" not in table and "trial" not in how.theirs:
+        folders.check_one_file_each(table["participant"], file[table.index])
+    trials = rows.trials(table, letters=is_export(table))
+    if not {"choice", "rating"} & set(table) and trials["choice"].isna().all():
+        raise AnalysisError(
+            f"{path}: there is no column `choice` or `rating`, only {', '.join(header)}. Name "
+            'yours with `columns={"choice": "YOURS"}`.'
         )
-        self.file = np.repeat(np.arange(len(files)), [len(part.rows) for part in self.parts])
-        self.row = np.concatenate([part.rows for part in self.parts])
-        self.total = len(self.row)
-        if not self.total:
-            raise AnalysisError(f"{path} has a header, but no trials under it.")
-
-    def _is_known(self, key: str) -> bool:
-        return is_standard(key) or (bool(key) and key in self.theirs.values())
-
-    def _named(self, part: Cells) -> pa.Table:
-        columns: dict[str, pa.ChunkedArray] = {}
-        for at, (name, column) in enumerate(zip(part.header, part.columns, strict=True), 1):
-            key = column_key(name)
-            if key in columns and self._is_known(key):
-                raise AnalysisError(
-                    f"{part.place}: two columns are called `{name}`. Rename or remove one."
-                )
-            columns[key if key and key not in columns else f"{key or 'column'}_{at}"] = column
-        for ours, theirs in self.asked.items():
-            if column_key(theirs) and column_key(theirs) not in columns:
-                raise AnalysisError(
-                    f"{part.place} has no column `{theirs}` to read as `{ours}`, only "
-                    f"{', '.join(part.header)}. Write --column OURS=YOURS."
-                )
-        mapped = {ours: columns[theirs] for ours, theirs in self.theirs.items() if theirs}
-        rest = {
-            f"original_{key}" if key in self.theirs else key: column
-            for key, column in columns.items()
-            if key not in self.theirs.values() or key not in self.theirs
-        }
-        return pa.table(mapped | rest)
-
-    def as_written(self, column: str) -> str:
-        return self.spelling.get(self.theirs.get(column) or column, column)
-
-    def narrow(self, kept: np.ndarray) -> None:
-        self.table = self.table[kept].reset_index(drop=True)
-        self.file, self.row = self.file[kept], self.row[kept]
-
-    def place(self, row: int) -> str:
-        return f"{self.parts[self.file[row]].place}, row {self.row[row]}"
-
-
-def _with_participant(table: pa.Table, file: Path) -> pa.Table:
-    if "participant" in table.column_names:
-        return table
-    name = pa.scalar(file.stem, pa.large_string())
-    return table.append_column("participant", pa.repeat(name, len(table)))
-
-
-def _folder_notes(folder: Path, files: list[Path], tables: list[pa.Table]) -> list[str]:
-    notes = [f"Read {counted(len(files), 'file')} in {folder}."]
-    if unnamed := sum("participant" not in table.column_names for table in tables):
-        notes.append(f"In {unnamed:,} of them, the participant is the file's name.")
-    lists = {
-        "Without trials": [f for f, table in zip(files, tables, strict=True) if not len(table)],
-        "Not read": sorted(set(folder.glob("[!.]*")) - set(files)),
-    }
-    for what, some in lists.items():
-        if some:
-            notes.append(f"{what}: {folders.listed(some)}.")
-    return notes
-
-
-def _trials(rows: _Rows, how: ReadOptions, notes: list[str]) -> pd.DataFrame:
-    # A column that was read under our name is not kept under its own as well.
-    copies = [key for key in rows.theirs.values() if key and key not in rows.theirs]
-    table = rows.table = rows.table.drop(columns=copies)
-    notes += folders.check_same_columns(rows.files, rows.parts, rows.columns, rows.file)
-    try:
-        _check_columns(rows)
-        unnamed = [at for at, names in enumerate(rows.columns) if "participant" not in names]
-        notes += folders.check_copies(rows.files, unnamed, table, rows.file)
-        table = translation.with_our_labels(table, how.labels)
-        table = translation.with_decimal_points(table, rows.file, how.decimal)
-        if how.decimal is None:
-            # These separators are the ones used where a point marks thousands.
-            doubted = np.array([part.separator in (";", "\t") for part in rows.parts])
-            translation.refuse_thousands_points(table, rows.file, doubted[rows.file])
-        table = in_our_units(table, {column_key(k): v for k, v in how.divide.items()})
-        # In our own export, which has a `design`, no condition was typed by hand.
-        if "condition" in table and "design" not in table:
-            table = table.assign(condition=translation.one_spelling(table["condition"], notes))
-        trials = canonical(table)
-        if "trial" not in table:
-            folders.check_one_file_each(table["participant"], rows.file)
-    except BadCell as fault:
-        raise fault.located(rows.place, rows.as_written(fault.column)) from None
-    except AnalysisError as error:
-        raise AnalysisError(f"{rows.path}: {error}") from None
     further = [name for name in trials if not is_standard(name)]
-    return trials.assign(**{name: translation.as_written(trials[name]) for name in further})
+    trials = trials.assign(**{name: numerals.as_written(trials[name]) for name in further})
+    notes += _doubts(table, trials)
+    participants = if_agreeing(participants, trials, notes)
+    return TrialFile(trials, participants, notes, path.parent if is_export(trials) else None)
 
 
-def _check_columns(rows: _Rows) -> None:
-    present = ", ".join(rows.header)
-    if "participant" not in rows.table:
-        raise AnalysisError(
-            f"There is no column `participant`, only {present}. Add it, or name yours with "
-            "--column participant=YOURS. If this is one person's file, call it after them, put it "
-            "in a folder and give the folder instead."
-        )
-    require_columns(rows.table, present)
-    if "choice" not in rows.table and "rating" not in rows.table:
-        raise AnalysisError(
-            f"There is no column `choice` or `rating`, only {present}. "
-            "Rename yours, or name it with --column choice=YOURS."
-        )
+def read_table(
+    table: pd.DataFrame,
+    participants: pd.DataFrame | None = None,
+    name: str = "The table",
+    **options: Any,
+) -> TrialFile:
+    """As `read_file`, for a table that is in memory."""
+    how, header, index = ReadOptions(**options), list(map(str, table.columns)), table.index
+    rows = _Rows(name, header, lambda i: f"Row {index[i]}", how, [])
+    columns = [column for _, column in table.reset_index(drop=True).items()]
+    table = pd.DataFrame(_named(header, columns, how, name), copy=False)
+    table, participants = rows.kept(table, participants)
+    return TrialFile(rows.trials(table, letters=True), participants, rows.notes)
 
 
-def _doubts(trials: pd.DataFrame, rows: _Rows) -> list[str]:
+def _named(header: list[str], columns: list[Any], how: ReadOptions, place: str) -> dict[str, Any]:
+    """The columns under our names, and for the time being under their own as well."""
+    named: dict[str, Any] = {}
+    for at, (name, column) in enumerate(zip(header, columns, strict=True), 1):
+        key = column_key(name)
+        if key in named and how.knows(key):
+            raise AnalysisError(f"{place}: two columns are called `{name}`. Rename or remove one.")
+        named[key if key and key not in named else f"{key or 'column'}_{at}"] = column
+    for ours, theirs in how.columns.items():
+        if column_key(theirs) and column_key(theirs) not in named:
+            raise AnalysisError(
+                f"{place} has no column `{theirs}` to read as `{ours}`, only {', '.join(header)}."
+            )
+    return {ours: named[key] for ours, key in how.theirs.items() if key} | {
+        f"original_{key}" if key in how.theirs else key: column
+        for key, column in named.items()
+        if key not in how.theirs or key not in how.theirs.values()
+    }
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """The steps from named columns to trials. A table's index says which row `place` is to name."""
+
+    name: str
+    header: list[str]
+    place: Callable[[int], str]
+    how: ReadOptions
+    notes: list[str]
+
+    @contextmanager
+    def naming_faults(self, table: pd.DataFrame) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as fault:
+            key = self.how.theirs.get(fault.column) or fault.column
+            written = next((name for name in self.header if column_key(name) == key), key)
+            raise fault.located(lambda row: self.place(table.index[row]), written) from None
+        except AnalysisError as error:
+            raise AnalysisError(f"{self.name}: {error}") from None
+
+    def kept(
+        self, table: pd.DataFrame, participants: pd.DataFrame | None
+    ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        if keep := [self.how.keep] if isinstance(self.how.keep, str) else self.how.keep:
+            every, table = table, table[matching_rows(table, keep, self.name, self.header)]
+            self.notes.append(
+                f"Kept the {len(table):,} of {len(every):,} rows with {', '.join(keep)}."
+            )
+            if participants is not None:
+                people = every["participant"], table["participant"]
+                participants = chosen_participants(participants, keep, *people)
+        copies = set(self.how.theirs.values()) - {"", *self.how.theirs}
+        return table.drop(columns=list(copies)), participants
+
+    def trials(self, table: pd.DataFrame, letters: bool) -> pd.DataFrame:
+        how, notes = self.how, self.notes
+        with self.naming_faults(table):
+            if how.items is not None:
+                table = features.joined(table, _items(how))
+            elif features.PACKED in how.theirs:
+                table = features.unpacked(table)
+            elif not any(map(is_feature, how.theirs)):
+                table = features.from_one(table, notes)
+            require_columns(table, ", ".join(self.header))
+            if "phase" not in how.theirs:
+                labels.refuse_answer_keys(table)
+            table = labels.with_choices(table, notes)
+            table = labels.with_our_labels(table, how.labels, notes, letters)
+            table = numerals.divided(table, {column_key(k): n for k, n in how.divide.items()})
+            if "condition" in table and not is_export(table):
+                table = table.assign(condition=labels.one_spelling(table["condition"], notes))
+            trials = canonical(_numbered_across_sessions(table, notes))
+        if len(people := trials.loc[unanswered(trials), "participant"]):
+            notes.append(
+                f"Responses left empty, and not scored: {len(people):,}, from "
+                f"{counted(people.nunique(), 'participant')}."
+            )
+        return trials
+
+
+def _items(how: ReadOptions) -> pd.DataFrame:
+    if isinstance(how.items, pd.DataFrame):
+        return how.items.rename(columns=lambda name: column_key(str(name)))
+    found = read_cells(Path(str(how.items)), is_feature, how.encoding, usual_sheet="items")
+    named = _named(found.header, found.columns, ReadOptions(), found.place)
+    try:
+        table = numerals.with_decimal_points(text_table(pa.table(named)), None, found.separator)
+    except BadCell as fault:
+        raise fault.located(lambda row: f"{found.place}, row {found.rows[row]}") from None
+    # The trials' column may have been given one of our names.
+    ours = {theirs: name for name, theirs in how.theirs.items() if name not in table}
+    return features.from_one(table.rename(columns=ours), [])
+
+
+def _numbered_across_sessions(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    if not {"session", "trial"} <= set(table):
+        return table
+    keys = {"participant": cells.names(table["participant"])}
+    keys["session"] = cells.names(table["session"]).str.extract(r"^\D*(\d+)$")[0].astype(float)
+    order = pd.DataFrame(keys).assign(trial=cells.whole_numbers(table["trial"]))
+    restarts = order.duplicated(["participant", "trial"]).any()
+    if not restarts or order.duplicated().any() or order["session"].hasnans:
+        return table
+    notes.append("Trial numbers restart in each `session`, so they are counted on across sessions.")
+    number = order.sort_values(["session", "trial"]).groupby("participant").cumcount() + 1
+    return table.assign(trial=number, original_trial=order["trial"])
+
+
+def _doubts(written: pd.DataFrame, trials: pd.DataFrame) -> list[str]:
     """What was read by the rules, but may not be what the file's author meant."""
-    notes, written = empty_responses(trials), rows.table
-    unused = [rows.as_written(name) for name in written if not is_standard(name)]
-    absent = [f"no `{name}`, so {then}" for name, then in _IF_ABSENT.items() if name not in written]
-    if unused and absent:
-        notes.append(
-            f"There is {'; '.join(absent)}. If one of {', '.join(unused[:12])} is that column, "
-            "name it with --column."
-        )
+    notes = []
     if "phase" not in written:
         has_learnt = (trials["phase"] == "learn").groupby(trials["participant"]).cummax()
         if late := int((has_learnt & (trials["phase"] == "study")).sum()):
@@ -259,19 +252,9 @@ def _doubts(trials: pd.DataFrame, rows: _Rows) -> list[str]:
                 "They are read as study rows; if they are missed responses, add a `phase` column."
             )
     people = pd.Series(trials["participant"].unique())
-    bare = people.map(lambda name: folded(folders.without_copy_number(name)))
-    bare = bare.str.lstrip("0").str.removesuffix(".0")
+    bare = people.map(folded).str.replace(r"^0+|\.0$| ?\(\d+\)$", "", regex=True)
     if len(alike := people[bare.duplicated(keep=False)]):
         notes.append(
             f"These IDs look alike, but count as different people: {', '.join(alike[:12])}."
         )
     return notes
-
-
-def _disagreement(trials: pd.DataFrame, participants: pd.DataFrame) -> str:
-    own = trials.drop_duplicates("participant").set_index("participant")
-    listed = participants.drop_duplicates("participant").set_index("participant").reindex(own.index)
-    for column in ("condition", "included"):
-        if (differs := listed[column] != own[column]).any():
-            return f"it and the trials disagree on `{column}` for participant {differs.idxmax()}"
-    return ""

@@ -24,7 +24,7 @@ class Rule:
         """`COLUMN=V1,V2` or `COLUMN!=V1,V2`. No value stands for an empty cell."""
         column, equals, values = text.partition("=")
         if not equals:
-            raise AnalysisError(f"Write --keep COLUMN=VALUE or COLUMN!=VALUE, not {text!r}.")
+            raise AnalysisError(f"Write `keep=` as COLUMN=VALUE or COLUMN!=VALUE, not {text!r}.")
         spellings = frozenset(map(folded, [values, *values.split(",")]))
         return cls(column_key(column.removesuffix("!")), spellings, not column.endswith("!"))
 

@@ -10,11 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from categorylab.analysis.data.cells import as_text, folded
+from categorylab.analysis.data.cells import as_text, folded, in_order
 from categorylab.analysis.data.writing import FORMULA_START
 from categorylab.analysis.errors import AnalysisError
 
@@ -40,14 +41,15 @@ class Cells:
     rows: np.ndarray  # as a spreadsheet numbers them
     rows_above: int
     separator: str = ""
+    notes: Sequence[str] = ()
 
 
 def _no_header(place: str, first_row: Sequence[str]) -> AnalysisError:
     unsplit = f" Spaces do not separate columns; {_FROM_R}." * (len(first_row) == 1)
     return AnalysisError(
-        f"{place}: none of the first {HEADER_WITHIN_ROWS} rows names the columns `participant` and "
-        f"`x1`; the first is {', '.join(first_row)[:200]!r}. Add a header, or name your columns "
-        f"with --column participant=YOURS.{unsplit}"
+        f"{place}: none of the first {HEADER_WITHIN_ROWS} rows names the columns, such as `x1`; "
+        f"the first is {', '.join(first_row)[:200]!r}. Add a header, or name your columns with "
+        f'`columns={{"x1": "YOURS"}}`.{unsplit}'
     )
 
 
@@ -60,24 +62,34 @@ def column_key(name: str) -> str:
 def read_cells(
     path: Path,
     is_known: IsKnown,
-    *,
     encoding: str = "utf-8",
     sheet: str | None = None,
     usual_sheet: str = "",
-    needs_header: bool = True,
+    any_text: bool = False,
 ) -> Cells:
-    """The header is the row with the most names that `is_known` knows, by their `column_key`."""
+    """The header is the row with the most names that `is_known` knows, by their `column_key`.
+
+    With `any_text`, there need be no header, and bytes that do not decode are replaced.
+    """
+    if not path.exists():
+        raise AnalysisError(f"There is no file or folder {path}.")
     if path.suffix.lower() in PARQUET:
         return _parquet(path)
     if path.suffix.lower() in WORKBOOKS:
-        return _workbook(path, is_known, sheet, usual_sheet, needs_header)
-    return _separated(path, is_known, encoding, needs_header)
+        return _workbook(path, is_known, sheet, usual_sheet, not any_text)
+    return _separated(path, _decoded(path, encoding, any_text), is_known, not any_text)
 
 
 def table_files(folder: Path) -> list[Path]:
     """Without hidden files and the lock files of an open spreadsheet."""
     files = (file for file in folder.iterdir() if not file.name.startswith((".", "~$")))
-    return sorted(file for file in files if file.suffix.lower() in SUFFIXES and file.is_file())
+    names = (file.name for file in files if file.suffix.lower() in SUFFIXES and file.is_file())
+    return [folder / name for name in in_order(names)]
+
+
+def text_table(table: pa.Table) -> pd.DataFrame:
+    columns = {name: pd.array(table[name], dtype="str") for name in table.column_names}
+    return pd.DataFrame(columns, copy=False)
 
 
 def _header_row(rows: Sequence[Sequence[str]], is_known: IsKnown) -> tuple[int, int]:
@@ -88,8 +100,7 @@ def _header_row(rows: Sequence[Sequence[str]], is_known: IsKnown) -> tuple[int, 
     return known.get(best, 0), best
 
 
-def _separated(path: Path, is_known: IsKnown, encoding: str, needs_header: bool) -> Cells:
-    text = _decoded(path, encoding)
+def _separated(path: Path, text: str, is_known: IsKnown, needs_header: bool) -> Cells:
     if not text.strip():
         raise AnalysisError(f"{path} is empty.")
     top = io.StringIO(text[: csv.field_size_limit()], newline="")
@@ -109,20 +120,35 @@ def _separated(path: Path, is_known: IsKnown, encoding: str, needs_header: bool)
     start = at + bool(known)
     body = text[sum(map(len, lines[:start])) :]
     columns, rows = _parsed(path, body, separator, max(width, 1), start)
+    notes = []
+    if '"' in body and (row := _swallowing_row(columns, separator)) is not None:
+        notes.append(f"{path}, row {rows[row]}: a stray quote is read as text.")
+        columns, rows = _parsed(path, body, separator, width, start, quotes=False)
+        columns = [pc.replace_substring_regex(column, '^"(.*)"$', r"\1") for column in columns]
     cells = _tidy(str(path), first if known else [], columns, rows, at)
-    return replace(
-        cells, columns=list(map(_without_apostrophes, cells.columns)), separator=separator
-    )
+    columns = list(map(_without_apostrophes, cells.columns))
+    return replace(cells, columns=columns, separator=separator, notes=notes)
 
 
-def _decoded(path: Path, encoding: str) -> str:
+def _swallowing_row(columns: list[pa.ChunkedArray], separator: str) -> int | None:
+    """Where a quote in free text runs on to a later row's, so that a cell holds whole rows."""
+    for at, column in enumerate(columns if len(columns) > 2 else ()):
+        for row in np.flatnonzero(pc.match_substring_regex(column, "[\r\n]").to_numpy()):
+            counts = [line.count(separator) for line in column[row].as_py().splitlines()]
+            rest = [counts[0] + at, *counts[1:-1], counts[-1] + len(columns) - 1 - at]
+            if min(rest) >= len(columns) - 1:
+                return int(row)
+    return None
+
+
+def _decoded(path: Path, encoding: str, any_text: bool) -> str:
     try:
         with pa.input_stream(path) as stream:  # Unpacks a file named as in trials.csv.gz.
             content = stream.read()
     except OSError as error:
         raise AnalysisError(f"{path} cannot be read: {error}") from None
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
+        return content.decode(encoding, "replace" if any_text else "strict").removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         if path.suffix and not set(TEXT) & {suffix.lower() for suffix in path.suffixes}:
             raise AnalysisError(
@@ -132,14 +158,14 @@ def _decoded(path: Path, encoding: str) -> str:
         row = len((content[: error.start] + b".").splitlines())
         raise AnalysisError(
             f"{path}, row {row}: this is not {encoding.upper()} text. Save the file as UTF-8, or "
-            "name its encoding, as in --encoding cp1252 (Windows) or --encoding utf-16."
+            'name its encoding, as in `encoding="cp1252"` (Windows) or `encoding="utf-16"`.'
         ) from None
     except LookupError:
         raise AnalysisError(f"There is no encoding `{encoding}`. Try cp1252 or utf-16.") from None
 
 
 def _parsed(
-    path: Path, body: str, separator: str, width: int, rows_before: int
+    path: Path, body: str, separator: str, width: int, rows_before: int, quotes: bool = True
 ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     blank: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
@@ -161,6 +187,7 @@ def _parsed(
             pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
+                quote_char=quotes and '"',
                 newlines_in_values=True,
                 ignore_empty_lines=False,
                 invalid_row_handler=on_ragged,
@@ -171,6 +198,11 @@ def _parsed(
         if not ragged:
             raise AnalysisError(f"{path} cannot be read as a table: {error}") from None
         row = ragged[0]
+        if not quotes:
+            raise AnalysisError(
+                f"{path}: a quote in free text is not closed in its own row, and would swallow "
+                "the rows after it. Remove that quote, or the column."
+            ) from None
         row_names = row.number == 1 and row.actual_columns == width + 1
         also = f" If each row starts with a row name, head that column, or, {_FROM_R}." * row_names
         raise AnalysisError(
@@ -216,7 +248,7 @@ def _workbook(
     tables = [name for name, (known, _, _) in found.items() if known >= min(most, 2)]
     if len(tables) > 1:
         raise AnalysisError(
-            f"{path} has a table on several sheets: {', '.join(tables)}. Choose one with --sheet."
+            f"{path} has a table on several sheets: {', '.join(tables)}. Choose with `sheet=`."
         )
     known, at, grid = found[tables[0]]
     place, first = f"{path}, sheet {tables[0]}", list(map(as_text, grid[at]))

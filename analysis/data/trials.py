@@ -1,8 +1,6 @@
 """The trial table: its columns, its rules and its canonical form."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 import numpy as np
@@ -10,6 +8,7 @@ import pandas as pd
 
 from categorylab.analysis.data import cells
 from categorylab.analysis.data.cells import BadCell, refuse, shown
+from categorylab.analysis.data.headcount import Headcount
 from categorylab.analysis.errors import AnalysisError
 
 BEFORE_FEATURES = ("participant", "condition", "trial", "phase")
@@ -17,30 +16,18 @@ AFTER_FEATURES = ("category", "choice", "rating", "count", "rt_ms", "included")
 # These are checked where a table has them, and are not added where it has not.
 OPTIONAL = ("stage", "block", "item", "confidence", "rt_lost")
 LETTERS = tuple("ABCDEFGHIJKL")
-PHASES = {"study": "study", "learn": "learn", "test": "test"}
+KINDS = ("study", "learn", "test")
+PHASES = {kind: kind for kind in KINDS} | {"learning": "learn", "training": "learn"}
+PHASES |= {"transfer": "test"}
 CATEGORIES = {letter.lower(): letter for letter in LETTERS}
 CHOICES = CATEGORIES | dict.fromkeys(("not-a", "not a", "not_a"), "not-A")
 ONE_CONDITION = "all"
 
+_LABEL = '`labels={"A": "YOURS"}`.'
 _NO_VALUE = (
     "every trial needs a value here. Fill it in, or leave out rows that are not trials with "
-    "--keep COLUMN=VALUE."
+    '`keep="COLUMN=VALUE"`.'
 )
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """The excluded participants that an analysis leaves out. One may have several reasons."""
-
-    n: int = 0
-    reasons: dict[str, int] = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        if not self.n:
-            return "No participant is excluded."
-        reasons = ", ".join(f"{reason}: {count}" for reason, count in self.reasons.items())
-        several = "; some for several reasons" * (sum(self.reasons.values()) > self.n)
-        return f"Left out {counted(self.n, 'excluded participant')} ({reasons}{several})."
 
 
 def counted(n: int, noun: str) -> str:
@@ -73,7 +60,7 @@ def require_features(trials: pd.DataFrame) -> list[str]:
         items = trials.loc[lacking, "item"].unique()
         raise AnalysisError(
             f"A model needs the features x1, x2, … of every stimulus, and {len(items):,} of the "
-            f"items have none, such as {', '.join(items[:3])}. Give them in a table, with --items."
+            f"items have none, such as {', '.join(items[:3])}. Give them in a table, with `items=`."
         )
     return features
 
@@ -86,15 +73,35 @@ def prepare_trials(table: pd.DataFrame) -> pd.DataFrame:
         raise fault.located(lambda row: f"Row {table.index[row]}") from None
 
 
-def keep_included(table: pd.DataFrame) -> tuple[pd.DataFrame, LeftOut]:
+def keep_included(table: pd.DataFrame) -> tuple[pd.DataFrame, Headcount]:
+    """The included participants' trials, and who is left out."""
     trials = prepare_trials(table)
     if trials["included"].all():
-        return trials, LeftOut()
-    excluded = trials[~trials["included"]].drop_duplicates("participant")
-    given = cells.names(excluded.get("exclusion_reason", pd.Series(None, excluded.index, "str")))
-    reasons = Counter(one for text in given.fillna("no reason given") for one in text.split("; "))
-    kept = trials[trials["included"]].reset_index(drop=True)
-    return kept, LeftOut(len(excluded), dict(reasons.most_common()))
+        return trials, Headcount(trials)
+    return trials[trials["included"]].reset_index(drop=True), Headcount(trials)
+
+
+def is_export(table: pd.DataFrame) -> bool:
+    return {"study", "study_version", "design", "simulated"} <= set(table)
+
+
+def summary(trials: pd.DataFrame) -> str:
+    """One line in which a misread file shows."""
+
+    def some(names: list[str], one: str, many: str) -> str:
+        listed = f" ({', '.join(names[:12])}{', …' * (len(names) > 12)})" if names else ""
+        return f"{len(names):,} {one if len(names) == 1 else many}{listed}"
+
+    spans = [f"{x} {trials[x].min():.4g} to {trials[x].max():.4g}" for x in feature_columns(trials)]
+    n = trials["count"].groupby(trials["phase"]).sum()
+    return (
+        f"Read {counted(trials['participant'].nunique(), 'participant')}, "
+        f"{some(cells.in_order(trials['condition']), 'condition', 'conditions')}, "
+        f"{some(spans, 'feature', 'features')}, "
+        f"{some(sorted(trials['category'].dropna().unique()), 'category', 'categories')}; "
+        f"{n.get('study', 0):,} study, {n.get('learn', 0):,} learn and {n.get('test', 0):,} test "
+        "trials."
+    )
 
 
 def unanswered(trials: pd.DataFrame) -> pd.Series:
@@ -130,11 +137,17 @@ def _check_columns(table: pd.DataFrame) -> None:
 
 def require_columns(table: pd.DataFrame, present: str) -> None:
     features = [f"x{d + 1}" for d in range(max("item" not in table, len(feature_columns(table))))]
+    further = {
+        "participant": " If this is one person's file, call it after them and give its folder.",
+        "x1": ' If a column has a digit for each feature, as in 011, give `columns={"x": "YOURS"}`.'
+        " If one names the stimulus, give a table of features with `items=`, or go without "
+        'features with `columns={"item": "YOURS"}`.',
+    }
     for name in ("participant", *features):
         if name not in table:
             raise AnalysisError(
-                f"There is no column `{name}`, only {present}. "
-                f"Rename yours, or name it with --column {name}=YOURS."
+                f"There is no column `{name}`, only {present}. Name yours with "
+                f'`columns={{"{name}": "YOURS"}}`.{further.get(name, "")}'
             )
 
 
@@ -143,7 +156,7 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
         return table[name] if name in table else pd.Series(np.nan, table.index, name=name)
 
     def category(name: str, allowed: dict[str, str], listed: str) -> pd.Series:
-        cure = f"{{}} is not {listed}. Correct it, or say which it is with --label A=YOURS."
+        cure = f"{{}} is not {listed}. Correct it, or say which it is with " + _LABEL
         return cells.labels(column(name), allowed, cure)
 
     typed = {"participant": cells.names(table["participant"])}
@@ -174,7 +187,8 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
         refuse(
             (typed[name] < 0) | (typed[name] > 1),
             typed[name],
-            f"{{}} is not a probability from 0 to 1. Read percentages with --divide {name}=100.",
+            "{} is not a probability from 0 to 1. "
+            f'Read percentages with `divide={{"{name}": 100}}`.',
         )
     if "rt_lost" in table:
         typed["rt_ms"] = typed["rt_ms"].mask(typed["rt_lost"].notna())
@@ -190,14 +204,14 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     if "simulated" in table:
         typed["simulated"] = cells.flags(table["simulated"], default=False)
 
-    cure = "{} is not study, learn or test. Correct it, or say which it is with --label test=YOURS."
+    cure = '{} is not study, learn or test. Say which it is with `labels={"test": "YOURS"}`.'
     trials = table.assign(**typed, phase=cells.labels(column("phase"), PHASES, cure))
     if trials["phase"].hasnans:
         if trials["phase"].notna().any():
             blank = trials["phase"].isna() & trials["category"].isna() & ~_answered(trials)
             refuse(blank, trials["phase"], _NO_VALUE)
         kind = np.where(trials["category"].isna(), 2, _answered(trials))
-        inferred = pd.array(list(PHASES), dtype="str").take(kind)
+        inferred = pd.array(list(KINDS), dtype="str").take(kind)
         trials["phase"] = trials["phase"].fillna(pd.Series(inferred))
     return trials
 
@@ -212,7 +226,7 @@ def _check_people(trials: pd.DataFrame, person: np.ndarray) -> None:
         trials["condition"],
         first_row,
         "A participant has one condition. Correct it, give people who share an ID their own, or "
-        "take one condition at a time with --keep condition=NAME.",
+        'take one condition at a time with `keep="condition=NAME"`.',
     )
     _check_same(
         trials["included"],
@@ -223,7 +237,7 @@ def _check_people(trials: pd.DataFrame, person: np.ndarray) -> None:
         _check_same(
             trials["simulated"],
             np.zeros_like(person),
-            "Simulated and real participants never mix. Choose with --keep simulated=false.",
+            'Simulated and real participants never mix. Choose with `keep="simulated=false"`.',
         )
 
 
@@ -242,7 +256,7 @@ def _check_phases(trials: pd.DataFrame) -> None:
         ~is_test & trials["category"].isna(),
         trials["category"],
         "a study or learn row needs the label that was shown. Fill it in, name its column with "
-        "--column category=YOURS, or make the phase test.",
+        '`columns={"category": "YOURS"}`, or make the phase test.',
     )
     for response in ("choice", "rating"):
         refuse(
@@ -267,7 +281,7 @@ def _check_choices(trials: pd.DataFrame) -> None:
             trials["choice"].isin(beyond),
             trials["choice"],
             "{} is chosen, but is not one of the categories. Correct it, or say which it is with "
-            "--label A=YOURS.",
+            + _LABEL,
         )
 
 
@@ -282,7 +296,7 @@ def _in_order(trials: pd.DataFrame, person: np.ndarray) -> pd.DataFrame:
         earlier, row = map(int, order[repeated.argmax() :][:2])
         problem = (
             f"participant {shown(trials['participant'].iloc[row])} has trial {number[row]} twice. "
-            "Remove the copy, or number the rows in file order with --column trial=."
+            'Remove the copy, or number the rows in file order with `columns={"trial": ""}`.'
         )
         raise BadCell(row, "trial", problem, earlier)
     return trials.take(order).reset_index(drop=True)

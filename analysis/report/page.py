@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from categorylab.analysis.data.headcount import Headcount
 from categorylab.analysis.data.trials import feature_columns, prepare_trials
 from categorylab.analysis.models import get_model
 from categorylab.analysis.papers.contrast import contrast, is_simulated
 from categorylab.analysis.papers.hendrickson.models import default_models, line_model_findings
-from categorylab.analysis.report.headcount import headcount_notes
 from categorylab.analysis.report.illustrations import line_illustrations, plankton_illustrations
-from categorylab.analysis.report.participants import Participants
+from categorylab.analysis.report.participants import demographics, flow, in_words
 from categorylab.analysis.report.style import save
 from categorylab.analysis.report.tables import shown, write_tables
 from categorylab.analysis.report.text import paragraphs
@@ -69,9 +69,9 @@ def write_report(
     folder = path.with_name(f"{path.stem}_files")
     for model in models:
         get_model(model)  # a misspelt name is an error, not a gap in the report
-    people, findings = Participants(trials, participants), Findings()
-    findings.add("flow", people.flow())
-    findings.add("demographics", people.demographics())
+    people, findings = Headcount(trials, participants), Findings()
+    findings.add("flow", flow(people))
+    findings.add("demographics", demographics(people.analysed, is_simulated(trials)))
     people_tables, simulated = findings.tables(), is_simulated(trials)
 
     result: Contrast | None = None
@@ -98,7 +98,7 @@ def write_report(
                 "Simulated data", x=0.01, ha="left", size=8, style="italic"
             )
         save(illustration.figure, folder, illustration.name)
-    notes = [*notes, *headcount_notes(trials, participants)]
+    notes = list(notes)
     notes += [*(result.notes if result else []), *findings.notes]
     if stale := write_tables(tables, folder):
         notes.append(f"Left in {folder.name} by an earlier run, and not used: {', '.join(stale)}.")
@@ -114,7 +114,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    opening = ("All participants were simulated. " if simulated else "") + people.sentence()
+    opening = in_words(people, simulated)
     page = templates.get_template("report.html").render(
         name=name,
         simulated=simulated,

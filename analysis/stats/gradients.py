@@ -1,11 +1,11 @@
 """From test trials to each participant's mean response at each stimulus value."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.cells import in_order
 from categorylab.analysis.errors import AnalysisError
 
 CRITICAL_RANGE = (45.0, 70.0)
@@ -41,16 +41,6 @@ class Gradients:
             groups,
             [self.conditions[i] for i in present],
         )
-
-
-def in_order(names: pd.Series) -> list[str]:
-    """Alphabetical, with numbers by size: four before twelve, and n4 before n12."""
-
-    def key(name: str) -> list[str | int]:
-        parts = re.split(r"(\d+)", name.casefold())
-        return [int(part) if i % 2 else part for i, part in enumerate(parts)]
-
-    return sorted(sorted(names.unique()), key=key)
 
 
 def responses(trials: pd.DataFrame) -> dict[str, pd.Series]:

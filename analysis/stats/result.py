@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from categorylab.analysis.data.trials import LeftOut
+from categorylab.analysis.data.headcount import Headcount
 from categorylab.analysis.errors import AnalysisError
 
 
@@ -24,7 +24,7 @@ class Contrast:
     tables: dict[str, pd.DataFrame]
     notes: list[str]
     trials: pd.DataFrame  # of the participants who were analysed
-    left_out: LeftOut
+    left_out: Headcount
     simulated: bool
     options: dict[str, str]  # as they took effect, in words
     critical_range: tuple[float, float] | None = None  # in the units of x1

@@ -12,8 +12,9 @@ from typing import Any
 
 import click
 
-from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.errors import AnalysisError, notes_log
 from categorylab.experiment_server.cli import commands
+from categorylab.experiment_server.cli.flags import NotesToStderr, with_flags
 from categorylab.experiment_server.errors import UserError
 
 
@@ -34,12 +35,16 @@ class Commands(click.Group):
         return importlib.import_module(f"{commands.__name__}.{cmd_name.replace('-', '_')}").command
 
     def invoke(self, ctx: click.Context) -> Any:
+        notes_log.addHandler(handler := NotesToStderr())
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (AnalysisError, UserError, OSError) as error:
-            raise click.ClickException(str(error)) from error
+            command = self.get_command(ctx, ctx.invoked_subcommand or "") or self
+            raise click.ClickException(with_flags(str(error), command)) from error
+        finally:
+            notes_log.removeHandler(handler)
 
 
 @click.group(cls=Commands)

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -44,22 +46,33 @@ encoding_option = click.option(
 sheet_option = click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 
 
-def name_value_pairs(
-    option: str, texts: tuple[str, ...], repeats: bool = False
-) -> dict[str, list[str]]:
-    """The values given to each name by an option that takes NAME=VALUE."""
-    pairs: dict[str, list[str]] = {}
+def name_values(convert: Callable[[str], Any] = str, repeats: bool = False) -> Callable[..., Any]:
+    """The callback of a repeated NAME=VALUE option: a dict, of lists if names may repeat."""
+
+    def parse(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
+        return _pairs(option.opts[0], option.metavar or "NAME=VALUE", texts, convert, repeats)
+
+    return parse
+
+
+def _pairs(
+    flag: str, form: str, texts: tuple[str, ...], convert: Callable[[str], Any], repeats: bool
+) -> dict[str, Any]:
+    pairs: dict[str, Any] = {}
     for text in texts:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise click.UsageError(f"Write --{option} NAME=VALUE, not {text!r}.")
+        try:
+            name, written = map(str.strip, text.split("=", 1))
+            value = convert(written)
+        except ValueError:
+            numbers = "" if convert is str else " with numbers"
+            raise click.UsageError(f"Write {flag} {form}{numbers}, not {text!r}.") from None
         if name in pairs and not repeats:
-            raise click.UsageError(f"--{option} {name} is given twice.")
-        pairs.setdefault(name, []).append(value)
+            raise click.UsageError(f"{flag} {name} is given twice.")
+        pairs[name] = [*pairs.get(name, ()), value] if repeats else value
     return pairs
 
 
 def exclusion_settings(option: str, texts: tuple[str, ...]) -> dict[str, str]:
     """Changes to a study's `[exclusions]`. Of a name given twice, the last value counts."""
-    pairs = name_value_pairs(option, texts, repeats=True)
+    pairs = _pairs(f"--{option}", "NAME=VALUE", texts, str, repeats=True)
     return {name: values[-1] for name, values in pairs.items()}

@@ -1,5 +1,6 @@
 """What commands show in the terminal."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,8 @@ from rich import box
 from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
+
+_WORD = re.compile(r"[^\W\d]{3}")
 
 
 @contextmanager
@@ -18,10 +21,16 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def print_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD)
-    for column in columns:
-        table.add_column(column, overflow="fold")
-    for row in rows:
-        table.add_row(*(f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+def print_table(columns: Iterable[str], rows: Iterable[Iterable[object]], title: str = "") -> None:
+    """Never wrapped to the terminal's width, since a number split over two lines misleads."""
+    cells = [[f"{c:.4g}" if isinstance(c, float) else str(c) for c in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for at, column in enumerate(columns):
+        has_words = any(_WORD.search(row[at]) for row in cells)
+        table.add_column(column, justify="left" if has_words else "right")
+    for row in cells:
+        table.add_row(*row)
+    console = Console(markup=False, emoji=False, highlight=False, width=10_000)
+    if title:
+        console.print(title, style="bold")
+    console.print(table, "")

@@ -46,7 +46,7 @@ def test_comparison_predictions_and_exclusions():
     assert result.exit_code == 0, result.output
     assert "[/b]" in result.output
     assert "one feature" in result.output
-    assert re.search(r"1 .*excluded", result.output.splitlines()[0], re.IGNORECASE)
+    assert "we excluded 1 " in result.output
     summary = pd.read_csv("out/comparison_summary.csv").set_index("model")
     assert summary["best_bic"].to_dict() == {"disc-lm": 3, "gcm-single-feature": 0}
     assert len(pd.read_csv("out/comparison.csv")) == 6

@@ -1,7 +1,9 @@
+import zipfile
+
 import pandas as pd
 import pytest
 
-from categorylab.analysis.data.reading import read_ids
+from categorylab.analysis.data.id_lists import read_ids
 from categorylab.analysis.errors import AnalysisError
 from tests.analysis.trial_files import saved
 
@@ -20,6 +22,11 @@ OURS = pd.DataFrame({"participant": list("12345"), "recruiter_id": [*IDS, None]}
         ";\n".join(["ID", *IDS, ""]),
         "\n".join(f'"{one}"' for one in ["PROLIFIC_PID", *IDS]),
         PROLIFIC,
+        *(
+            "\n".join([top, *IDS])
+            for top in ("Prolific ID", "ProlificID", "Worker IDs:", "Subject")
+        ),
+        "\n".join(f"{one}@email.prolific.com" for one in IDS),
         "Exported in May\n"
         + PROLIFIC.replace(",", ";").replace("Participant id", "PARTICIPANT ID"),
         OURS.to_csv(index=False),
@@ -53,3 +60,26 @@ def test_other_formats():
 def test_a_doubtful_list_is_refused(text, message):
     with pytest.raises(AnalysisError, match=rf"ids\.txt.*{message}"):
         read_ids(saved(text, "ids.txt"))
+
+
+def test_a_windows_file_needs_no_option():
+    text = PROLIFIC.replace("APPROVED", "Côte d’Ivoire")
+    assert read_ids(saved(text, encoding="cp1252")) == IDS
+    with pytest.raises(AnalysisError, match="save the file as UTF-8"):
+        read_ids(saved("\n".join(IDS), encoding="utf-16"))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"study/participants.csv": OURS.to_csv(index=False), "study/trials.csv": "participant\n1"},
+        {"prolific.csv": PROLIFIC, "__MACOSX/._prolific.csv": "\0"},
+    ],
+)
+def test_a_zip_is_read(files):
+    with zipfile.ZipFile("ids.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    assert read_ids("ids.zip") == IDS
+    with pytest.raises(AnalysisError, match=r"cut\.zip cannot be unpacked"):
+        read_ids(saved("PK", "cut.zip"))

@@ -255,9 +255,9 @@ def test_conditions_that_share_no_value_are_not_compared():
 @pytest.mark.parametrize(
     ("a", "b", "advice"),
     [
-        ([0.57, 0.79], [0.13, 0.27], "give --critical-range 0.3 0.55."),
-        ([0.57, 0.79], [], "give --critical-range 0.05 0.55 or --critical-range 0.8 0.95."),
-        ([0.56, 0.58], [], "give --critical-range 0.05 0.55 or --critical-range 0.6 0.95."),
+        ([0.57, 0.79], [0.13, 0.27], "give `critical_range=(0.3, 0.55)`."),
+        ([0.57, 0.79], [], "give `critical_range=(0.05, 0.55)` or `critical_range=(0.8, 0.95)`."),
+        ([0.56, 0.58], [], "give `critical_range=(0.05, 0.55)` or `critical_range=(0.6, 0.95)`."),
         ([0.2, 0.6], [0.4, 0.8], "No range of test values"),
         ([0.21, 0.43], [0.73, 0.87], None),
         ([0.73, 0.87], [0.21, 0.43], None),

@@ -33,6 +33,10 @@ SAME = {
     "unsorted": "\n".join([HEADER, *ROWS[::-1]]),
     "separate accent": CLEAN.replace("Zoë", unicodedata.normalize("NFD", "Zoë"), 1),
     "r's missing values": re.sub(r"(?<=,)(?=,)", "NA", CLEAN),
+    "thousands": edited(6, "rt_ms", "12,034"),
+    "thousands and decimals": edited(3, "rt_ms", "1,234.50"),
+    "german thousands": GERMAN.replace("12034", "12.034").replace("1234,5", "1.234,5"),
+    "french thousands": GERMAN.replace("12034", "12\u202f034"),
     "exponent": edited(2, "x1", "2.1E-01"),
     "whole number with a point": edited(4, "trial", "10.0"),
 }
@@ -55,7 +59,7 @@ def test_of_two_sheets_with_trials_one_must_be_chosen():
     with pd.ExcelWriter("data.xlsx") as book:
         EXPECTED.assign(choice="Q").to_excel(book, sheet_name="Pilot", index=False, startrow=2)
         EXPECTED.to_excel(book, sheet_name="Main", index=False)
-    with pytest.raises(AnalysisError, match=r"several sheets: Pilot, Main.*--sheet"):
+    with pytest.raises(AnalysisError, match=r"several sheets: Pilot, Main.*`sheet=`"):
         read_trials("data.xlsx")
     with pytest.raises(AnalysisError, match=r"data\.xlsx, sheet Pilot, row 4, column `choice`"):
         read_trials("data.xlsx", sheet="pilot")
@@ -80,11 +84,14 @@ def test_a_folder_of_files_named_after_their_participants():
     assert "Not read: README.md" in " ".join(found.notes)
 
 
-@pytest.mark.parametrize(("column", "message"), [("trial", "trial 1 twice"), ("t", "two files")])
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [("trial", r"a\.csv, row 2.*a copy\.csv, row 2.*trial 1 twice"), ("t", "two files")],
+)
 def test_a_copy_of_a_file_in_the_folder_is_refused(column, message):
     for name in ("a.csv", "a copy.csv"):
         saved(f"participant,{column},x1,choice\np,1,0.5,A\n", f"data/{name}")
-    with pytest.raises(AnalysisError, match=rf"a\.csv, row 2.*a copy\.csv, row 2.*{message}"):
+    with pytest.raises(AnalysisError, match=message):
         read_trials("data")
 
 
@@ -123,7 +130,7 @@ def test_a_log_is_mapped_and_filtered_by_options(keep):
 
 
 def test_after_a_filter_a_fault_has_the_files_own_row_and_column():
-    with pytest.raises(AnalysisError, match="row 5, column `response`: '1' is not a category"):
+    with pytest.raises(AnalysisError, match="row 5, column `response`: '1' is not one of the"):
         labels = {"labels": {"A": "0", "test": "transfer"}}
         read_trials(saved(JSPSYCH), keep="task=transfer", **AS_OURS | labels)
 
@@ -134,20 +141,19 @@ def test_labels_can_be_swapped():
 
 
 WRONG = [
-    (edited(4, "x1", "45"), "row 4, column `x1`: '45' is unlike the other values"),
-    (edited(6, "rating", "75"), "row 6, column `rating`: '75'.*--divide rating=100"),
+    (edited(6, "rating", "75"), "row 6, column `rating`: '75'.*`divide=.*rating"),
     (edited(4, "trial", "1"), r"row 4, column `trial` \(compare data.csv, row 2\).*'007'.*1 twice"),
     (edited(4, "trial", "2.5"), "row 4, column `trial`: a whole number"),
     (edited(4, "trial", ""), "row 4, column `trial`: a whole number"),
-    (edited(3, "category", "Q"), "row 3, column `category`: 'Q' is not a category.*--label"),
+    (edited(3, "category", "Q"), "row 3, column `category`: 'Q' is not one of the.*`labels="),
     ("Title\n\n" + edited(3, "choice", "Q").replace("\n", "\n \n", 1), "row 6, column `choice`"),
     (edited(3, "phase", "practice"), "row 3, column `phase`: 'practice'"),
     (edited(3, "x1", "#DIV/0!"), "row 3, column `x1`: '#DIV/0!' is not a number"),
-    (edited(3, "x1", "NA"), "row 3, column `x1`: every trial needs a value.*--keep"),
+    (edited(3, "x1", "NA"), "row 3, column `x1`: every trial needs a value.*`keep="),
     (edited(3, "rt_ms", "12 ms"), "row 3, column `rt_ms`: '12 ms' is not a number"),
-    (edited(3, "rt_ms", "1,234"), "row 3, column `rt_ms`: '1,234' is marked unlike"),
-    (GERMAN.replace("812", "1.812"), "row 4, column `rt_ms`: '1.812' is marked unlike"),
-    (CLEAN + "Total,all,19,,3.01,,,,9,,\n", "row 9, column `x1`: '3.01' is unlike.*--keep"),
+    (edited(3, "rt_ms", "12,34"), "row 3, column `rt_ms`: '12,34' is not a number with '.'"),
+    (GERMAN.replace("812", "81.2"), "row 4, column `rt_ms`: '81.2' is not a number with ','"),
+    (CLEAN + "Total,all,19,,3.01,,,,9,,\n", "row 9, column `phase`: every trial.*`keep="),
     (CLEAN + "Mean,all,3,,0.43,,,,1,,\n", "row 9, column `phase`: every trial needs"),
     (edited(3, "participant", ""), "row 3, column `participant`"),
     (edited(3, "condition", "twelve"), "row 3, column `condition`.*one condition"),
@@ -161,9 +167,9 @@ WRONG = [
     (CLEAN.replace("0.73", "0,73"), r"row 3: .* 12 cell\(s\)"),
     ('participant,x1,choice,note\np,0.5,A,"so\np,0.6,B,\n', "row 2: a quote is never closed"),
     (CLEAN.replace("rt_ms", "Choice"), "two columns are called `Choice`"),
-    (CLEAN.replace("participant", "id"), "no column `participant`, only id, .*--column"),
+    (CLEAN.replace("participant", "id"), "no column `participant`, only id, .*`columns="),
     (CLEAN.replace("rt_ms", "x3"), "no column `x2`"),
-    ("participant,x1,answer\np,0.5,A\n", "no column `choice` or `rating`.*answer.*--column"),
+    ("participant,x1,answer\np,0.5,A\n", "no column `choice` or `rating`.*answer.*`columns="),
     ("participant,x1,choice,simulated\np,0.5,A,true\nq,0.5,A,false\n", "row 3.*never mix"),
     ("\n".join(ROWS), "none of the first 50 rows names the columns"),
     (HEADER, "no trials"),
@@ -181,7 +187,7 @@ def test_a_wrong_file_is_refused_with_its_place_and_cure(text, message):
     ("options", "message"),
     [
         ({"columns": {"subject": "nobody"}}, "no column `nobody`"),
-        ({"labels": {"Blicket": "A"}}, "OURS=YOURS"),
+        ({"labels": {"Blicket": "A"}}, "where OURS is A to L"),
         ({"labels": {"A": "f", "B": "F"}}, "two meanings"),
         ({"keep": "phase=tset"}, "no row has phase=tset.*'study', 'learn', 'test'"),
         ({"keep": "task=test"}, "no column `task`"),
@@ -189,7 +195,7 @@ def test_a_wrong_file_is_refused_with_its_place_and_cure(text, message):
         ({"divide": {"x2": 100}}, "that the file has"),
         ({"divide": {"x1": 0}}, "above 0"),
         ({"encoding": "klingon"}, "no encoding `klingon`"),
-        ({"decimal": ","}, "'0.21' has a point"),
+        ({"decimal": ","}, "'0.21' is not a number with ','"),
     ],
 )
 def test_a_wrong_option_is_refused(options, message):
@@ -206,7 +212,7 @@ def test_a_file_that_is_not_what_its_name_says(name):
 @pytest.mark.parametrize(("encoding", "row"), [("cp1252", 7), ("utf-16", 1)])
 def test_another_encoding_is_refused_until_it_is_named(encoding, row):
     path = saved(CLEAN, encoding=encoding)
-    with pytest.raises(AnalysisError, match=f"row {row}: this is not UTF-8.*--encoding"):
+    with pytest.raises(AnalysisError, match=f"row {row}: this is not UTF-8.*`encoding="):
         read_trials(path)
     assert_same(read_trials(path, encoding=encoding))
 
@@ -214,16 +220,15 @@ def test_another_encoding_is_refused_until_it_is_named(encoding, row):
 @pytest.mark.parametrize("mark", ",.")
 def test_a_mark_that_may_be_for_thousands_is_not_guessed(mark):
     text = f"participant;x1;choice;rt_ms\np;1;A;812\np;0;B;1{mark}234\n"
-    with pytest.raises(AnalysisError, match=rf"row 3, column `rt_ms`.*--decimal '\{mark}'"):
+    with pytest.raises(AnalysisError, match=r"row 3, column `rt_ms`.*`decimal="):
         read_trials(saved(text))
     assert list(read_trials(saved(text), decimal=mark)["rt_ms"]) == [812, 1.234]
+    assert list(read_trials(saved(text), decimal=",."[mark == ","])["rt_ms"]) == [812, 1234]
     settled = saved(text.replace("812", f"0{mark}812"))
     assert list(read_trials(settled)["rt_ms"]) == [0.812, 1.234]
 
 
-def test_each_cure_works():
-    own_scale = read_trials(saved(edited(4, "x1", "45")), divide={"x1": 1})
-    assert own_scale["x1"][2] == 45
+def test_trials_can_be_numbered_in_file_order():
     renumbered = read_trials(saved(edited(4, "trial", "1")), columns={"trial": ""})
     assert list(renumbered["trial"][:3]) == [1, 2, 3]
     assert list(renumbered["original_trial"][:3]) == [1, 2, 1]
@@ -240,7 +245,7 @@ def test_what_may_not_be_meant_is_said(caplog):
     text = "participant,group,x1,category,choice\np,g,1,A,A\np,g,0,B,\nP,g,1,A,B\n"
     text += "007,g,1,A,A\n7.0,g,1,A,A\n70,g,1,A,A\n"
     read_trials(saved(text))
-    assert "everyone is in one condition" in caplog.text
+    assert "5 participants, 1 condition (all)" in caplog.text
     assert "a category and no response: 1" in caplog.text
     assert "count as different people: 007, 7.0, P, p." in caplog.text
     assert read_file(saved(CLEAN)).notes == []

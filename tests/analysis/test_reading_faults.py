@@ -4,7 +4,6 @@ import gzip
 import re
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -32,72 +31,73 @@ def folder(**tables):
     return "data"
 
 
-def with_cell(values, value):
-    return [*values[:10], value, *values[11:]]
-
-
-BINARY = [0, 1] * 11 + [0]
-SCALED = np.linspace(-0.3, 2.5, 23).round(3).tolist()
-
-
-@pytest.mark.parametrize("marks", [{}, {"sep": ";", "decimal": ","}])
 @pytest.mark.parametrize(
-    ("column", "values", "stray"),
-    [("x1", LINES, stray) for stray in (-99, -1, 1.5, 5, 999)]
-    + [("x2", BINARY, stray) for stray in (-99, 0.1, 2, 11)]
-    + [("x2", LINES, 5), ("x2", SCALED, -99)],
+    ("x1", "span"), [(PERCENT, "5 to 95"), ([*LINES, -99], "-99 to 0.95"), ([-1, 1] * 9, "-1 to 1")]
 )
-def test_a_stray_value_is_refused_and_both_options_cure_it(column, values, stray, marks):
-    path = file(person(**{column: with_cell(values, float(stray))}), **marks)
-    with pytest.raises(AnalysisError, match=f"csv, row 12, column `{column}`: '{stray}'") as error:
-        read_trials(path)
-    rule = re.search("--keep '(.*?)'", str(error.value))[1]
-    assert list(read_trials(path, keep=rule)[column]) == values[:10] + values[11:]
-    assert read_trials(path, divide={column: 1})[column][10] == stray
-
-
-def test_a_frequent_code_and_a_code_among_percentages():
-    with pytest.raises(AnalysisError, match=r"row 21, column `x1`: '-99'.* 4 rows"):
-        read_trials(file(person(LINES[:19] + [-99] * 4)))
-    with pytest.raises(AnalysisError, match=r"row 12, column `x1`: '-99'.*from 5 to 95"):
-        read_trials(file(person(with_cell(PERCENT, -99))), divide={"x1": 100})
-
-
-@pytest.mark.parametrize("x1", [SCALED, [1, 2, 3, 4, 5, 6, 7] * 3, [0, 1, 2] * 7, [-1, 1] * 9])
-def test_a_single_feature_on_its_own_scale_needs_no_option(x1):
+def test_a_feature_is_read_as_written_and_its_range_is_said(x1, span, caplog):
     assert list(read_trials(file(person(x1)))["x1"]) == x1
+    assert f"1 feature (x1 {span})" in caplog.text
 
 
-def test_an_export_keeps_the_scale_of_its_task():
-    assert list(read_trials(file(person(PERCENT, design="ab12")))["x1"]) == PERCENT
+def test_a_mouse_position_shows_among_the_features_and_can_be_set_aside(caplog):
+    path = file(person(x2=range(400, 423)))
+    read_trials(path)
+    assert "2 features (x1 0.05 to 0.95, x2 400 to 422)" in caplog.text
+    assert "4 study, 0 learn and 19 test trials" in caplog.text
+    assert "x2" not in read_trials(path, columns={"x2": ""})
 
 
-@pytest.mark.parametrize("x1", [PERCENT[:4] + LINES[4:], LINES[:4] + PERCENT[4:]])
-def test_two_scales_in_a_column_are_refused_with_or_without_dividing(x1):
-    path = file(person(x1))
-    for divide in ({}, {"x1": 100}):
-        with pytest.raises(AnalysisError, match=r"row [26], column `x1`.*whole column from 0 to 1"):
-            read_trials(path, divide=divide)
+@pytest.mark.parametrize("further", [{}, {"design": "between"}])
+def test_conditions_are_neither_split_nor_lost(further):
+    names = ["4", "4.0", "null", "NA", "None", "Four", "four", "4.5"]
+    table = pd.DataFrame({"participant": range(8), "condition": names, "x1": 0, "choice": "A"})
+    read = read_trials(file(table.assign(**further)))["condition"]
+    assert list(read) == ["4", "4", "null", "NA", "None", "four", "four", "4.5"]
 
 
-def test_percentages_are_told_to_divide_and_may_have_a_fraction_of_one():
-    path = file(person([0.5, *(value + 0.5 for value in PERCENT)]))
-    with pytest.raises(AnalysisError, match=r"row 3, column `x1`.*--divide x1=100"):
-        read_trials(path)
-    assert list(read_trials(path, divide={"x1": 100})["x1"][:2]) == [0.005, 0.215]
+@pytest.mark.parametrize(
+    ("words", "note"),
+    [("10 2 1", "1 as A, 2 as B, 10 as C"), ("L F J", "f as A, j as B, l as C"), ("C b A", "")],
+)
+def test_words_that_both_columns_share_are_the_categories_in_order(words, note):
+    table = person()[:3].assign(category=words.split(), choice=words.split())
+    found = read_file(file(table))
+    expected = list("CAB" if words[0] == "L" else "CBA")
+    assert list(found.trials["category"]) == list(found.trials["choice"]) == expected
+    assert found.notes == ([f"Read {note}."] if note else [])
 
 
-def test_one_persons_ratings_are_not_divided_twice():
-    path = saved("participant,x1,rating\np,0.4,80\np,0.6,35\nq,0.4,0.8\nq,0.6,0.35\n")
-    with pytest.raises(AnalysisError, match=r"row 4, column `rating`: '0\.8'.*already"):
-        read_trials(path, divide={"rating": 100})
+def test_words_are_not_guessed_where_only_ratings_say_which_is_a():
+    table = pd.DataFrame({"participant": "p", "x1": [0, 1], "category": ["x", "y"], "rating": 0.5})
+    with pytest.raises(AnalysisError, match='"category:A": "x"'):
+        read_trials(file(table))
+
+
+def test_a_cell_of_several_lines_is_not_a_stray_quote():
+    table = person(note="Well, so, so\nit, goes")
+    assert set(read_trials(file(table))["note"]) == {"Well, so, so\nit, goes"}
+
+
+@pytest.mark.parametrize(
+    ("items", "message"),
+    [
+        ({"image": ["a"], "x1": [0]}, "row 3, column `image`: 'b' is not in the table of items"),
+        ({"image": list("abb"), "x1": [0, 1, 2]}, "gives 'b' twice"),
+        ({"image": list("ab"), "x1": [0, "big"]}, "item 'b', column `x1`"),
+        ({"picture": list("ab"), "x1": [0, 1]}, "a column that the trials have too"),
+    ],
+)
+def test_a_wrong_table_of_items_is_refused(items, message):
+    path = saved("participant,image,choice\np,a,A\np,b,B\n")
+    with pytest.raises(AnalysisError, match=message):
+        read_trials(path, items=file(pd.DataFrame(items), "items.csv"))
 
 
 @pytest.mark.parametrize("column", ["choice", "category", "included"])
 def test_a_file_that_lacks_a_column_of_the_others_is_named(column):
     whole = person(included=False)
     path = folder(a=whole, b=whole.rename(columns={column: "Größe"}))
-    with pytest.raises(AnalysisError, match=rf"b\.csv, row 1.*`{column}`.*a\.csv.*Größe"):
+    with pytest.raises(AnalysisError, match=rf"b\.csv.*`{column}`.*a\.csv.*grösse"):
         read_trials(path)
 
 
@@ -113,7 +113,7 @@ def test_a_file_without_response_times_is_read_and_named():
 )
 def test_a_repeated_download_is_not_a_second_person(copy, columns):
     path = folder(**dict.fromkeys(("007", copy), person(**columns)))
-    with pytest.raises(AnalysisError, match=rf"{re.escape(copy)}\.csv, row 2.*007\.csv.*the copy"):
+    with pytest.raises(AnalysisError, match=rf"{re.escape(copy)}\.csv .*007\.csv.*the copy"):
         read_trials(path)
 
 
@@ -141,7 +141,7 @@ def test_rs_row_names_get_rs_cure(separator):
 
 def test_one_persons_file_reads_in_a_folder_as_advised():
     path = folder(anna=person())
-    with pytest.raises(AnalysisError, match=r"no column `participant`.*in a folder"):
+    with pytest.raises(AnalysisError, match=r"no column `participant`.*its folder"):
         read_trials(f"{path}/anna.csv")
     assert set(read_trials(path)["participant"]) == {"anna"}
 
@@ -154,7 +154,7 @@ def test_compressed_text_is_read_and_an_image_is_not_told_an_encoding():
     with pytest.raises(AnalysisError, match=r"cut\.csv\.gz cannot be read"):
         read_trials("cut.csv.gz")
     Path("plot.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
-    with pytest.raises(AnalysisError, match=r"plot\.png is not a text table(?!.*--encoding)"):
+    with pytest.raises(AnalysisError, match=r"plot\.png is not a text table(?!.*encoding=)"):
         read_trials("plot.png")
 
 

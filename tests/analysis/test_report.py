@@ -174,8 +174,12 @@ def test_apa_numbers():
 @pytest.mark.parametrize(
     ("options", "sentence", "excluded"),
     [
-        ([], "3 cannot: 2 excluded with trials in the data, 1 with no trials at all.", 3),
-        (["--include-excluded"], "2 cannot: 1 with no trials at all, 1 included but with no", 2),
+        ([], "excluded 3 (not finished: 2, accuracy: 1) and analysed 2.", 3),
+        (
+            ["--include-excluded"],
+            "excluded 2 (no responses: 1, not finished: 1) and analysed 3.",
+            2,
+        ),
     ],
 )
 def test_every_command_accounts_for_everyone_who_started(options, sentence, excluded):

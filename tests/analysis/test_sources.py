@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from categorylab.analysis.data.reading import read_file, read_ids
+from categorylab.analysis.data.id_lists import read_ids
+from categorylab.analysis.data.reading import read_file
 from categorylab.analysis.errors import AnalysisError
 from categorylab.experiment_server.cli import main
 from categorylab.experiment_server.cli.sources import source_options
-from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.export import export_study
 from tests.analysis.trial_files import CLEAN, EXPECTED, assert_same, saved
 
@@ -63,10 +63,10 @@ def test_an_export_reads_back_as_the_stored_study(stored, study, file_format):
         pd.testing.assert_frame_equal(*people, **same)
 
 
-def test_pooling_designs_is_said_and_one_can_be_chosen(stored, capsys):
+def test_pooling_designs_is_said_and_one_can_be_chosen(stored, caplog):
     both = load("mine", *stored, "--include-excluded")
     assert "2 different designs" in both.notes[-1]
-    assert "(n = 5, version 1)" in capsys.readouterr().err
+    assert "(n = 5, version 1)" in caplog.text
     export_study("mine", "out", stored[1], simulated=True)
     design = both.participants["design"].iloc[-1]
     for source in (["mine", *stored], ["out"]):
@@ -99,7 +99,6 @@ def test_the_excluded_can_be_included():
     source = load("out", "--include-excluded")
     assert_same(source.trials, EXPECTED.assign(included=True))
     assert list(source.participants["included"]) == [True, True, True, False]
-    assert source.provenance == {"source": "out", "include_excluded": True}
 
 
 def test_choosing_rows_chooses_the_participants_too():
@@ -150,12 +149,12 @@ def test_a_foreign_file_is_fitted_as_the_clean_one(shared):
     [
         (["missing.csv"], "no file or folder missing.csv"),
         (["data.csv", "--simulated"], "holds real participants"),
-        (["data.csv", "--column", "subject"], "--column NAME=VALUE"),
+        (["data.csv", "--column", "subject"], "--column OURS=YOURS"),
         (["data.csv", "--column", "x1=a", "--column", "x1=b"], "given twice"),
-        (["data.csv", "--divide", "x1=many"], "with a number"),
+        (["data.csv", "--divide", "x1=many"], "with numbers"),
     ],
 )
 def test_wrong_arguments_are_refused(arguments, message):
     EXPECTED.assign(simulated=False).to_csv("data.csv", index=False, encoding="utf-8")
-    with pytest.raises((UserError, click.UsageError), match=message):
+    with pytest.raises((AnalysisError, click.UsageError), match=message):
         load(*arguments)

@@ -83,9 +83,9 @@ def test_the_excluded_are_left_out_and_counted_by_reason():
     reason = EXPECTED["participant"].map(reasons)
     kept, left_out = keep_included(EXPECTED.assign(included=reason.isna(), exclusion_reason=reason))
     assert_same(kept[list(EXPECTED)], EXPECTED[3:5].reset_index(drop=True))
-    assert (left_out.n, left_out.reasons) == (2, {"too fast": 2, "earlier participation": 1})
+    assert (left_out.n, left_out.reasons) == (2, {"too fast": 2})
     assert str(keep_included(EXPECTED)[1]) == (
-        "Left out 1 excluded participant (no reason given: 1)."
+        "Of 3 participants in the data, we excluded 1 (no reason given: 1) and analysed 2."
     )
 
 

@@ -30,7 +30,7 @@ def range_notes(trials: pd.DataFrame, limits: tuple[float, float]) -> list[str]:
     # A run also ends at a category that has no test value inside it.
     stretch = np.where(is_open.all(axis=0), (end < values).sum(axis=0), -1)
     runs = [values[list(run)] for s, run in groupby(range(len(values)), stretch.item) if s >= 0]
-    options = [f"--critical-range {run[0]:g} {run[-1]:g}" for run in runs if len(run) > 1]
+    options = [f"`critical_range=({run[0]:g}, {run[-1]:g})`" for run in runs if len(run) > 1]
     shown = ", ".join(
         f"{category} from {own.min():g} to {own.max():g}"
         for category, own in examples.groupby("category")["x1"]

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from categorylab.experiment_server.cli.options import output_folder_option
-from categorylab.experiment_server.cli.sources import Source, SourceOptions, source_options
+from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
 if TYPE_CHECKING:
     from categorylab.analysis.report.tables import Shown
+    from categorylab.sources import Source
 
 
 def contrast_options(function: Callable[..., None]) -> Callable[..., None]:
@@ -46,17 +47,16 @@ def contrast_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def contrast_arguments(
-    source: SourceOptions, loaded: Source, options: dict[str, Any]
+    source: SourceOptions, loaded: "Source", options: dict[str, Any]
 ) -> dict[str, Any]:
     given = {name: value for name, value in options.items() if value is not None}
-    # A file need not have the column that says so.
-    given["trials"] = loaded.trials.assign(simulated=True) if source.simulated else loaded.trials
+    given["trials"] = loaded.trials
     given["name"] = Path(loaded.name).name or loaded.name
     if other := given.get("compare_with"):
         label = Path(other).name
         if label == given["name"]:
             given["name"], label = loaded.name, other
-        given["compare_with"] = {label: source.load(other).trials}
+        given["compare_with"] = {label: SourceOptions(other, source.arguments).load().trials}
     return given
 
 
@@ -71,8 +71,8 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     boundaries. For a plankton study: trials to criterion, errors and the model comparisons.
     Each table is written as CSV, and the results in APA style as results.txt.
     """
+    from categorylab.analysis.data.headcount import Headcount
     from categorylab.analysis.papers.contrast import contrast
-    from categorylab.analysis.report.headcount import headcount_notes
     from categorylab.analysis.report.tables import shown, write_tables
     from categorylab.analysis.report.text import paragraphs
 
@@ -80,10 +80,7 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     result = contrast(**contrast_arguments(source, loaded, options))
     stale = write_tables(result.tables, output)
     opening = ["These data are simulated."] if result.simulated else []
-    headcount = headcount_notes(loaded.trials, loaded.participants)
-    if result.left_out.n or not headcount:
-        opening.append(str(result.left_out))
-    opening += headcount
+    opening.append(str(Headcount(loaded.trials, loaded.participants)))
     results = [paragraph.striptags() for paragraph in paragraphs(result)]
     text = [*opening, *results, *loaded.notes, *result.notes]
     (output / "results.txt").write_text("\n\n".join(text) + "\n", encoding="utf-8")

@@ -82,7 +82,6 @@ def command(
     from categorylab.analysis.fitting import fit, prediction_table
     from categorylab.analysis.fitting.categories import category_notes
     from categorylab.analysis.models import get_model
-    from categorylab.analysis.report.headcount import headcount_notes
     from categorylab.analysis.stats.comparison import compare, summarise
     from categorylab.experiment_server.cli.fit_display import (
         show_comparison,
@@ -94,10 +93,8 @@ def command(
     chosen = [get_model(name) for name in dict.fromkeys(models)]
     skips = options["skip_first"], options["skip_last"]
     loaded = source.load()
-    trials, left_out = keep_included(loaded.trials)
-    if left_out.n:
-        click.echo(str(left_out))
-    for note in (*headcount_notes(loaded.trials, loaded.participants), *category_notes(trials)):
+    trials, _ = keep_included(loaded.trials)
+    for note in category_notes(trials):
         click.echo(note)
     with progress_bar("Fitting") as progress:
         fits = fit(
