@@ -15,8 +15,8 @@ from categorylab.analysis.errors import AnalysisError
 Labels = Mapping[str, str | int | Sequence[str | int]]
 # For each column, our words by their folded spelling. A timeout is an empty choice.
 OURS = {
-    "category": CATEGORIES,
-    "most_likely": CATEGORIES,
+    "category": CHOICES,
+    "most_likely": CHOICES,
     "choice": CHOICES | {"timeout": ""},
     "phase": PHASES,
 }
@@ -39,7 +39,7 @@ def with_our_labels(
             "The labels make one category of all, since they apply to `category` and `choice` "
             f"alike. {_advice(held['category'], held.get('choice', set()))}"
         )
-    chosen = {word for word in chosen if CHOICES.get(word) != "not-A"}
+    shown, chosen = ({w for w in some if CHOICES.get(w) != "not-A"} for some in (shown, chosen))
     used = shown | chosen
     if used <= set(CATEGORIES if letters else list(CATEGORIES)[: max(len(used), 2)]):
         return table
@@ -148,7 +148,7 @@ def _by_column(labels: Labels, held: Mapping[str, set[str]]) -> dict[str, dict[s
     # Labels for the keys, such as `a` for B, are not meant for a column that has our letters.
     meant = {name for name in anywhere if name != "phase" and held[name] <= set(anywhere[name])}
     for name in set(anywhere) - meant if any(map(held.get, meant)) else ():
-        if held[name] <= set(CATEGORIES):
+        if held[name] <= set(CHOICES):
             del anywhere[name]
     return {name: anywhere.get(name, {}) | in_one.get(name, {}) for name in anywhere | in_one}
 

@@ -119,7 +119,7 @@ def canonical(table: pd.DataFrame) -> pd.DataFrame:
     trials = _typed(table.reset_index(drop=True))
     person = pd.factorize(trials["participant"], sort=True)[0]
     _check_people(trials, person)
-    _check_phases(trials)
+    _check_phases(trials, has_feedback="category" in table)
     _check_choices(trials)
     if "trial" not in trials:
         trials["trial"] = trials.groupby(person).cumcount() + 1
@@ -174,7 +174,7 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     if not feature_columns(table):
         refuse(unnamed, column("item"), _NO_VALUE)
     typed |= {
-        "category": category("category", CATEGORIES, "a category from A to L"),
+        "category": category("category", CHOICES, "a category from A to L, or not-A"),
         "choice": category("choice", CHOICES, "a category from A to L, or not-A"),
         "rating": cells.numbers(column("rating")),
         "count": cells.whole_numbers(column("count"), default=1),
@@ -198,7 +198,7 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     if "trial" in table:
         typed["trial"] = cells.whole_numbers(table["trial"])
     if "most_likely" in table:
-        typed["most_likely"] = category("most_likely", CATEGORIES, "a category from A to L")
+        typed["most_likely"] = category("most_likely", CHOICES, "a category from A to L, or not-A")
     if "criterion_window" in table:
         typed["criterion_window"] = cells.numbers(table["criterion_window"])
     if "simulated" in table:
@@ -250,10 +250,11 @@ def _check_same(column: pd.Series, first_row: np.ndarray, rule: str) -> None:
         raise BadCell(row, str(column.name), problem, other)
 
 
-def _check_phases(trials: pd.DataFrame) -> None:
+def _check_phases(trials: pd.DataFrame, has_feedback: bool) -> None:
+    """A learn row has no category where the feedback did not give it away."""
     is_study, is_test = trials["phase"] == "study", trials["phase"] == "test"
     refuse(
-        ~is_test & trials["category"].isna(),
+        (is_study if has_feedback else ~is_test) & trials["category"].isna(),
         trials["category"],
         "a study or learn row needs the label that was shown. Fill it in, name its column with "
         '`columns={"category": "YOURS"}`, or make the phase test.',

@@ -144,3 +144,8 @@ def test_the_stage_of_a_line_studys_examples_still_reads():
 def test_the_further_columns_are_checked(change, message):
     with pytest.raises(AnalysisError, match=message):
         prepare_trials(PICTURES.assign(**change))
+
+
+def test_feedback_may_say_no_or_nothing():
+    table = PICTURES.assign(category=["A", "not a", None, None], choice="A")
+    assert prepare_trials(table)["category"].fillna("").tolist() == ["A", "not-A", "", ""]
