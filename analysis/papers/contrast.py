@@ -12,13 +12,13 @@ from categorylab.analysis.data.trials import (
     prepare_trials,
 )
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.papers.hendrickson.contrasts import line_findings
 from categorylab.analysis.papers.jarecki.contrasts import (
     criterion_findings,
     plankton_findings,
     scored,
 )
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE
+from categorylab.analysis.stats.gradient_contrasts import line_findings
 from categorylab.analysis.stats.gradients import CRITICAL_RANGE, range_in_data_units, responses
 from categorylab.analysis.stats.result import Contrast, Findings, NothingToAnalyse
 

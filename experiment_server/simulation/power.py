@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.models import get_model
-from categorylab.analysis.papers.hendrickson.contrasts import MAX_CONDITIONS
-from categorylab.analysis.papers.hendrickson.range_check import range_notes
 from categorylab.analysis.parallel import Progress, Runner, blocks
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, check_scale
+from categorylab.analysis.stats.gradient_contrasts import MAX_CONDITIONS
 from categorylab.analysis.stats.gradients import CRITICAL_RANGE, DECIMALS, range_in_data_units
 from categorylab.analysis.stats.mixed_model import MAX_CELLS, MAX_VALUES
+from categorylab.analysis.stats.range_check import range_notes
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell
 from categorylab.experiment_server.simulation import assumptions, evidence, lengths

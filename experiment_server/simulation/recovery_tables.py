@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.papers.hendrickson.contrasts import ALL_CONDITIONS
 from categorylab.analysis.stats.comparison import CRITERIA, compare, summarise
+from categorylab.analysis.stats.gradient_contrasts import ALL_CONDITIONS
 from categorylab.experiment_server.simulation.truths import Generator
 
 ESTIMATES = ["model", "parameter", "scale", "participant", "condition", "true", "fitted"]

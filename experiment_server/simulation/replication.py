@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.papers.hendrickson.contrasts import ALL_CONDITIONS
 from categorylab.analysis.stats.bayes_factors import MODELS, bayes_factors
+from categorylab.analysis.stats.gradient_contrasts import ALL_CONDITIONS
 from categorylab.analysis.stats.gradients import in_order
 from categorylab.experiment_server.sessions.assignment import Cell, least_filled
 from categorylab.experiment_server.simulation.crowds import Crowd

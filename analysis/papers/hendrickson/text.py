@@ -7,7 +7,6 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from categorylab.analysis.papers.hendrickson.contrasts import ALL_CONDITIONS
 from categorylab.analysis.report.numbers import (
     bayes_factor,
     bounded,
@@ -19,6 +18,7 @@ from categorylab.analysis.report.numbers import (
     percent,
     short,
 )
+from categorylab.analysis.stats.gradient_contrasts import ALL_CONDITIONS
 from categorylab.analysis.stats.result import Contrast
 
 RESPONSES = {"choice": "forced choices", "rating": "probability ratings"}

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from categorylab.experiment_server.cli.flags import with_flags
 from categorylab.experiment_server.cli.planning import number, running_options, write_results
 from categorylab.experiment_server.cli.population import population_options
 
@@ -88,9 +89,10 @@ def command(study: str, output: Path, **options: Any) -> None:
     else:
         _show_lengths(tables["trials_to_criterion"], tables["precision"])
         figures = {"trials_to_criterion": completion_curves(tables["sessions"], LIMITS)}
-    for note in result.notes:
+    notes = list(map(with_flags, result.notes))
+    for note in notes:
         click.echo(note)
-    write_results(output, tables, figures, [*assumed, *result.notes], TABLES + TABLES_OF_LENGTH)
+    write_results(output, tables, figures, [*assumed, *notes], TABLES + TABLES_OF_LENGTH)
 
 
 def _with_error(share: float, error: float) -> str:

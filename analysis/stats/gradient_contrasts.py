@@ -1,4 +1,4 @@
-"""The condition contrasts of Hendrickson, Perfors, Navarro and Ransom (2019)."""
+"""Comparing conditions on test responses along one feature, after Hendrickson et al. (2019)."""
 
 import math
 from dataclasses import asdict
@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.papers.hendrickson.boundaries import boundaries, boundary_summary
-from categorylab.analysis.papers.hendrickson.range_check import range_notes
 from categorylab.analysis.stats.bayes_factors import (
     bayes_factors,
     check_scale,
     posterior_difference,
 )
+from categorylab.analysis.stats.boundaries import boundaries, boundary_summary
 from categorylab.analysis.stats.classical import mixed_anova, welch
 from categorylab.analysis.stats.gradients import Gradients, gradients, group_means, responses
 from categorylab.analysis.stats.missing_cells import adjusted_means, is_confounded, shared_values
+from categorylab.analysis.stats.range_check import range_notes
 from categorylab.analysis.stats.result import Findings
 
 SENSITIVITY_SCALES = (0.125, 0.25, 0.5, 0.707, 1.0, 2.0)
