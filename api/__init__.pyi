@@ -7,10 +7,16 @@ from .analysis.stats.comparison import compare as compare
 from .analysis.stats.comparison import summarise as summarise
 from .experiment_server.export import export_study as export_study
 from .experiment_server.export import load_study as load_study
+from .experiment_server.management import earlier as earlier
+from .experiment_server.management import erase as erase
+from .experiment_server.management import exclusions as exclusions
 from .experiment_server.simulation.population import Population as Population
 from .experiment_server.simulation.power import power as power
 from .experiment_server.simulation.recovery import recover as recover
 from .experiment_server.simulation.run import simulate as simulate
+from .experiment_server.storage.backup import backup as backup
+from .experiment_server.storage.backup import restore as restore
+from .experiment_server.web.startup import serve as serve
 from .fitting import fit as fit
 from .fitting import predict as predict
 from .fitting import prediction_table as prediction_table

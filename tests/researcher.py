@@ -43,8 +43,19 @@ class Researcher:
         assert response.status_code == 200, response.text
         return response
 
+    def form(self, path):
+        """The hidden fields of the form that posts to `path`, as its page shows it now."""
+        page = re.match(r"(/[^/]+/[^/?]+)?(/pay|/prolific|/edit)?", path)[0]
+        page = self.client.get(self.home + page + "/recruit" * ("/earlier" in path))
+        return hidden_fields(page.text, self.home + path)
+
     def post(self, path, **form):
-        return self.client.post(self.home + path, data={"csrf": self.csrf, **form})
+        """From a fresh page, unless `shown` says otherwise."""
+        fresh = {} if "shown" in form or path.count("/") < 3 else self.form(path)
+        return self.client.post(self.home + path, data=fresh | {"csrf": self.csrf, **form})
+
+    def search(self, path, **form):
+        return self.client.get(self.post(path, **form).location)
 
     def do(self, path, **form):
         """Make a change, and return the text of the page that follows."""
@@ -62,6 +73,12 @@ class Researcher:
 def logged_in(app):
     give_password(app)
     return Researcher(app).log_in()
+
+
+def hidden_fields(page, action):
+    found = re.search(rf'<form[^>]* action="{re.escape(action)}".*?</form>', page, re.S)
+    fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', found[0] if found else "")
+    return {name: html.unescape(value) for name, value in fields}
 
 
 def csrf_of(response):

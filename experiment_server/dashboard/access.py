@@ -1,7 +1,9 @@
 """The dashboard's password and logins. The database holds only hashes, and no addresses."""
 
 import hashlib
+import os
 import secrets
+import sys
 import time
 from pathlib import Path
 
@@ -62,6 +64,20 @@ def set_password(database: Database, password: str, *, keep_if_same: bool = Fals
         _forget_password(connection)
         connection.execute(insert_if_new(connection, settings), new)
     password_file(database).unlink(missing_ok=True)
+
+
+def provide_password(database: Database, *, reset: bool = False) -> str:
+    """See that the dashboard has a password, and say where the researcher finds it."""
+    if chosen := os.environ.get(PASSWORD_VARIABLE):
+        set_password(database, chosen, keep_if_same=not reset)
+        return f"Password: the one in {PASSWORD_VARIABLE}"
+    password, file = generate_password(database, replace=reset), password_file(database)
+    # Anywhere but on a terminal, the output is probably a log.
+    if password and sys.stdout.isatty():
+        return f"Password: {password} (also in {file})"
+    if file.exists():
+        return f"Password: in {file}"
+    return "Password: unchanged; `categorylab password` makes a new one"
 
 
 def log_in(database: Database, password: str, earlier_token: str) -> str:

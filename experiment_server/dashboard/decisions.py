@@ -3,14 +3,21 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import Connection, Row, bindparam, select, update
 
 from categorylab.experiment_server import limits
+from categorylab.experiment_server.catalogue.versions import lock_study
+from categorylab.experiment_server.changes import Unchanged, require_as_shown
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.sessions import exclusions
+from categorylab.experiment_server.sessions import exclusions, withdrawal
 from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.storage.database import Database, insert_if_new
-from categorylab.experiment_server.storage.tables import participant_name, sessions, studies
+from categorylab.experiment_server.storage.tables import (
+    participant_name,
+    sessions,
+    studies,
+    withdrawals,
+)
 from categorylab.experiment_server.tasks.base import Verdict
 
 STATE_ACTIONS = {"open": "reopened", "paused": "paused", "closed": "closed"}
@@ -35,38 +42,90 @@ class Rejudged(NamedTuple):
     def passes(self) -> bool:
         return not any(verdict.excludes for verdict in self.after)
 
+    @property
+    def was_included(self) -> bool:
+        return self.passed if self.override is None else self.override
 
-def set_state(database: Database, name: str, state: str) -> None:
+    @property
+    def included(self) -> bool:
+        return self.passes if self.override is None else self.override
+
+    @property
+    def rules(self) -> str:
+        return "; ".join(
+            verdict.rule
+            + ("" if verdict.value is None else f" {verdict.value:.4g}")
+            + ("" if verdict.threshold is None else f" (threshold {verdict.threshold:g})")
+            for verdict in self.after
+        )
+
+
+def set_state(database: Database, name: str, state: str, shown: str | None = None) -> None:
     """Only newcomers are affected: people under way may finish."""
     if state not in STATE_ACTIONS:
         raise UserError(f"A study's state is one of: {', '.join(STATE_ACTIONS)}.")
-    change = update(studies).where(studies.c.name == name, studies.c.state != state)
     with database.write() as connection:
         connection.execute(insert_if_new(connection, studies), {"name": name, "state": "open"})
-        if connection.execute(change.values(state=state)).rowcount:
-            audit.record(connection, name, STATE_ACTIONS[state])
+        if (before := lock_study(connection, name)) == state:
+            raise Unchanged(f"the study is already {state}")
+        require_as_shown(shown, before, "the study's state")
+        connection.execute(update(studies).filter_by(name=name).values(state=state))
+        audit.record(connection, name, STATE_ACTIONS[state])
 
 
-def override(database: Database, session_id: int, included: bool | None, reason: str) -> None:
+def decided(connection: Connection, session_id: int) -> Row | None:
+    """What a decision by hand would replace."""
+    query = select(*sessions.c["override", "override_reason"]).filter_by(id=session_id)
+    return connection.execute(query).first()
+
+
+def override(
+    database: Database,
+    session_id: int,
+    included: bool | None,
+    reason: str,
+    shown: str | None = None,
+) -> None:
     """Include or exclude a session whatever the rules say; None leaves it to them again."""
     reason = reason.strip()
     if not reason:
         raise UserError("Give a reason; it is kept in the audit trail.")
     if len(reason) > limits.FREE_TEXT_LENGTH:
         raise UserError(f"A reason may have at most {limits.FREE_TEXT_LENGTH} characters.")
-    change = (
-        update(sessions)
-        .where(sessions.c.id == session_id, sessions.c.status != "withdrawn")
-        .values(override=included, override_reason=None if included is None else reason)
-        .returning(sessions.c.study, sessions.c.n_trials)
-    )
     with database.write() as connection:
-        session = connection.execute(change).first()
-        if session is None:
-            raise UserError("This participant has withdrawn, so there are no data to decide on.")
+        session = _locked(connection, session_id)
+        if session.status == "withdrawn":
+            raise Unchanged("this participant has withdrawn, so there are no data to decide on")
+        if session.override == included:
+            raise Unchanged(f"this participant is already {OVERRIDE_ACTIONS[included]}")
+        require_as_shown(shown, decided(connection, session_id), "the decision on this participant")
         if included and not session.n_trials:
             raise UserError("This participant has no trials to include.")
+        change = {"override": included, "override_reason": None if included is None else reason}
+        connection.execute(update(sessions).filter_by(id=session_id), change)
         audit.record(connection, session.study, OVERRIDE_ACTIONS[included], reason, session_id)
+
+
+def settle_withdrawal(
+    database: Database, session_id: int, restore: bool, shown: str | None = None
+) -> None:
+    """Restore, or delete for good, the answers of someone who withdrew in another browser."""
+    since = select(withdrawals.c.at).filter_by(session_id=session_id)
+    with database.write() as connection:
+        study = _locked(connection, session_id).study
+        if (held_since := connection.scalar(since)) is None:
+            raise Unchanged("no answers of this participant are waiting")
+        require_as_shown(shown, held_since, "this withdrawal")
+        (withdrawal.restore_held if restore else withdrawal.delete_held)(connection, session_id)
+        action = f"withdrawn answers {'restored' if restore else 'deleted'}"
+        audit.record(connection, study, action, session_id=session_id)
+
+
+def _locked(connection: Connection, session_id: int) -> Row:
+    query = select(sessions).filter_by(id=session_id).with_for_update()
+    if (session := connection.execute(query).first()) is None:
+        raise Unchanged("this participant has been erased")
+    return session
 
 
 def rejudge(

@@ -1,20 +1,29 @@
 """Erasing one person from every study."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Column, Connection, Row, Select, delete, select, update
+from sqlalchemy import Connection, Row, Select, delete, select
 
+from categorylab.experiment_server.catalogue.versions import lock_study
+from categorylab.experiment_server.changes import require_as_shown
+from categorylab.experiment_server.dashboard import mentions
 from categorylab.experiment_server.dashboard.roster import is_named
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.storage import audit, tables
+from categorylab.experiment_server.recruiting import payments
+from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
+from categorylab.experiment_server.storage import audit, scratch
 from categorylab.experiment_server.storage.database import Database
-from categorylab.experiment_server.storage.tables import earlier_participants, identities, sessions
+from categorylab.experiment_server.storage.tables import (
+    earlier_participants,
+    identities,
+    participant_name,
+    sessions,
+    turnaways,
+)
 
 PATIENCE_S = 30
-# Link parameters that name a person's submission; the others name the study.
-_PERSONAL_LINK_VALUES = ("SESSION_ID", "assignmentId")
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,15 @@ class Person:
     recruiter_id: str | None
     sessions: Sequence[Row]
     lists: Sequence[str]  # the studies that list them as an earlier participant
+    study: str | None = None  # set where their ID means someone else in any other
+
+    @property
+    def extent(self) -> Any:
+        return [[(one.id, one.paid_at, one.finished_at) for one in self.sessions], self.lists]
+
+    @property
+    def mentions_stay(self) -> bool:
+        return self.recruiter_id is not None and not mentions.is_distinctive(self.recruiter_id)
 
 
 def find_person(connection: Connection, who: str, meaning: str | None = None) -> Person:
@@ -32,55 +50,65 @@ def find_person(connection: Connection, who: str, meaning: str | None = None) ->
     Where that could mean several people, `meaning` must be "participant" or a recruiter.
     """
     who = who.strip()
-    candidates = {}
-    if named := connection.execute(_with_identity().where(is_named(who))).first():
-        candidates["participant"] = named
-    candidates |= {session.recruiter: session for session in _sessions_under(connection, who)}
-    if meaning:
-        candidates = {key: session for key, session in candidates.items() if key == meaning}
-    if len(candidates) > 1:
+    found: list[Row] = []
+    if meaning in (None, "participant"):
+        found += connection.execute(_with_identity().where(is_named(who)))
+    found += (one for one in _sessions_under(connection, who) if meaning in (None, one.recruiter))
+    people = {_who(session): session for session in found}
+    if len(people) > 1:
         options = "; ".join(
-            f"{key}: {tables.participant_name(session.id, session.kind)} in {session.study}"
-            for key, session in candidates.items()
+            f"{one.recruiter}: {participant_name(one.id, one.kind)} in {one.study}"
+            for one in people.values()
         )
         raise UserError(
-            f"This could mean several people ({options}). Open the right one's page in the "
-            "dashboard, or give `categorylab erase` one of these with --as."
+            f"This could mean several people ({options}). Erase the right one from their page in "
+            'the dashboard, or by that name with `meaning="participant"`.'
         )
-    if not candidates:
-        if not meaning and (lists := _lists_with(connection, who)):
+    if not people:
+        if not meaning and (lists := _lists_with(connection, who, None)):
             return Person(who, [], lists)
         raise UserError("Nobody has this participant name or recruiter ID.")
-    (found,) = candidates.values()
-    if found.recruiter_id is None:
-        return Person(None, [found], [])
-    theirs = _sessions_under(connection, found.recruiter_id)
+    ((key, session),) = people.items()
+    if session.recruiter_id is None:
+        return Person(None, [session], [])
+    theirs = [one for one in _sessions_under(connection, session.recruiter_id) if _who(one) == key]
+    study = key[-1]
     return Person(
-        found.recruiter_id,
-        [session for session in theirs if session.recruiter == found.recruiter],
-        _lists_with(connection, found.recruiter_id),
+        session.recruiter_id, theirs, _lists_with(connection, session.recruiter_id, study), study
     )
 
 
-def erase(database: Database, person: Person) -> None:
+def erase(
+    database: Database, who: str, meaning: str | None = None, shown: str | None = None
+) -> Person:
     """Delete the person for good. The audit trail keeps only their public names."""
     with database.write() as connection:
+        for study in sorted({s.study for s in find_person(connection, who, meaning).sessions}):
+            lock_study(connection, study)
+        person = find_person(connection, who, meaning)
+        require_as_shown(shown, person.extent, "what is stored about this person")
+        marks = {person.recruiter_id}
         for session in person.sessions:
-            # Trials, events, identity, payment and audit entries go with their session.
+            marks.add((session.link_values or {}).get(RECRUITERS[session.recruiter].submission))
+            payments.keep_totals(connection, session.id)
+            # Trials, events, identity and audit entries go with their session.
             connection.execute(delete(sessions).filter_by(id=session.id))
-            connection.execute(delete(tables.turnaways).filter_by(token_hash=session.token_hash))
-            name = tables.participant_name(session.id, session.kind)
-            audit.record(connection, session.study, "erased", name)
-        if person.recruiter_id is not None:
-            listed = delete(earlier_participants)
-            connection.execute(listed.filter_by(recruiter_id=person.recruiter_id.lower()))
-            for study in person.lists:
-                audit.record(connection, study, "erased", "one earlier participant")
-            _strike_from_reasons(connection, person)
+            browsers = turnaways.c.token_hash.in_([session.token_hash, session.first_token_hash])
+            connection.execute(delete(turnaways).where(browsers))
+            audit.record(
+                connection, session.study, "erased", participant_name(session.id, session.kind)
+            )
+        for study in person.lists:
+            entry = {"study": study, "recruiter_id": str(person.recruiter_id).lower()}
+            connection.execute(delete(earlier_participants).filter_by(**entry))
+            audit.record(connection, study, "erased", "one earlier participant")
+        mentions.strike(connection, [mark for mark in marks if mark], person.study)
     compact(database)
+    return person
 
 
 def compact(database: Database) -> None:
+    scratch.sweep()
     if not database.compact(PATIENCE_S):
         raise UserError(
             "The rows are deleted, but an export or a backup is still reading the database, so old "
@@ -88,30 +116,18 @@ def compact(database: Database) -> None:
         )
 
 
-def _strike_from_reasons(connection: Connection, person: Person) -> None:
-    """A reason that was typed about someone else may mention this person."""
-    marks = {person.recruiter_id} | {
-        session.link_values.get(name)
-        for session in person.sessions
-        for name in _PERSONAL_LINK_VALUES
-    }
-    either = "|".join(re.escape(mark) for mark in marks if mark)
-    mention = re.compile(rf"(?<![^\W_])(?:{either})(?![^\W_])", re.IGNORECASE)
-    typed: list[tuple[Column, Column]] = [
-        (tables.audit.c.detail, tables.audit.c.session_id),
-        (sessions.c.override_reason, sessions.c.override_reason),
-    ]
-    for column, present in typed:
-        table = column.table
-        query = select(table.c.id, column).where(present.is_not(None))
-        for key, text in connection.execute(query).all():
-            if mention.search(text):
-                struck = {column.name: mention.sub("[erased]", text)}
-                connection.execute(update(table).filter_by(id=key).values(struck))
+def _who(session: Row) -> tuple[Any, ...]:
+    """Equal for one person's sessions. It ends with the study, if their ID holds only there."""
+    is_everywhere = session.recruiter_id and RECRUITERS[session.recruiter].ids_span_studies
+    return (
+        session.recruiter,
+        session.lower_id or session.id,
+        None if is_everywhere else session.study,
+    )
 
 
 def _with_identity() -> Select:
-    identity = (identities.c.recruiter_id, identities.c.link_values)
+    identity = identities.c["recruiter_id", "lower_id", "link_values"]
     return select(sessions, *identity).outerjoin(identities).order_by(sessions.c.id)
 
 
@@ -120,6 +136,6 @@ def _sessions_under(connection: Connection, recruiter_id: str) -> Sequence[Row]:
     return connection.execute(_with_identity().where(same)).all()
 
 
-def _lists_with(connection: Connection, recruiter_id: str) -> Sequence[str]:
+def _lists_with(connection: Connection, recruiter_id: str, study: str | None) -> Sequence[str]:
     query = select(earlier_participants.c.study).filter_by(recruiter_id=recruiter_id.lower())
-    return connection.scalars(query.order_by("study")).all()
+    return [name for name in connection.scalars(query.order_by("study")) if study in (None, name)]

@@ -20,6 +20,7 @@ from categorylab.experiment_server.storage.tables import (
     studies,
     study_versions,
     turnaways,
+    withdrawals,
 )
 from categorylab.experiment_server.study.settings import Recruiting, Study
 
@@ -146,6 +147,23 @@ def turned_away(connection: Connection, name: str) -> dict[str, int]:
         .order_by(func.count().desc(), turnaways.c.reason)
     )
     return _pairs(connection.execute(query).all())
+
+
+def refused_links(connection: Connection, name: str) -> dict[str, int]:
+    """The commonest shapes, which hold no IDs."""
+    query = (
+        select(turnaways.c.link, func.count())
+        .where(turnaways.c.study == name, turnaways.c.link.is_not(None))
+        .group_by(turnaways.c.link)
+        .order_by(func.count().desc(), func.max(turnaways.c.at).desc())
+    )
+    return _pairs(connection.execute(query.limit(20)).all())
+
+
+def held_withdrawals(connection: Connection, name: str | None = None) -> Sequence[Row]:
+    """The sessions whose answers wait for the researcher, in one study or in all."""
+    query = select(*sessions.c["id", "kind"]).join(withdrawals).where(sessions.c.kind == "real")
+    return connection.execute(query.where(sessions.c.study == name) if name else query).all()
 
 
 def median_duration(connection: Connection, watched: Watched) -> float | None:

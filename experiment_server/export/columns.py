@@ -28,8 +28,8 @@ OUTCOME = {
 SESSION = {
     "status": Column(
         str,
-        "finished: ended the task. active: under way, or left early. withdrawn: had their answers "
-        "deleted.",
+        "finished: ended the task. active: under way. dropped out: silent for longer than "
+        "lapse_minutes, or gave up on Prolific. withdrawn: had their answers deleted.",
     ),
     "last_screen": Column(str, "The screen that they have reached; `done` is the last one."),
     "n_trials": Column(int, "How many rows they have in the trials table, examples included."),

@@ -1,6 +1,7 @@
 """The participants table: one row for everyone who gave consent."""
 
 import re
+import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from categorylab.experiment_server.export.cohort import Cohort
 from categorylab.experiment_server.export.columns import IDENTIFYING, OUTCOME, SESSION, WHO
 from categorylab.experiment_server.export.sheet import Sheet
 from categorylab.experiment_server.recruiting import recruiters
+from categorylab.experiment_server.sessions.assignment import has_left
 from categorylab.experiment_server.sessions.endings import shown_code
 from categorylab.experiment_server.sessions.exclusions import exclusion_reasons, session_verdicts
 from categorylab.experiment_server.storage.tables import (
@@ -53,7 +55,7 @@ def participants_sheet(cohort: Cohort, with_ids: bool) -> Sheet:
     records = []
     for key, session in cohort.sessions.items():
         version = cohort.versions[session["version_id"]]
-        record = described(cohort, session) | _course(session)
+        record = described(cohort, session) | _course(session, version)
         record["check_attempts"] = attempts.get(key, 0) if version.study.checks else None
         extras = [*_verdicts(session, version), *_generating_model(session)]
         if with_ids:
@@ -69,11 +71,14 @@ def participants_sheet(cohort: Cohort, with_ids: bool) -> Sheet:
     )
 
 
-def _course(session: Session) -> dict[str, Any]:
+def _course(session: Session, version: Version) -> dict[str, Any]:
     started, finished = session["started_at"], session["finished_at"]
     demographics = session["demographics"] or {}
+    is_gone = session["status"] == "active" and has_left(
+        session, version.study.recruiting, time.time()
+    )
     return {
-        "status": session["status"],
+        "status": "dropped out" if is_gone else session["status"],
         "last_screen": session["screen"],
         "n_trials": session["n_trials"],
         "started_at": int(started),

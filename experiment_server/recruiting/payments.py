@@ -1,157 +1,174 @@
 """Who is owed payment. Finishing decides that; inclusion does not.
 
-Prolific's finishers are paid in rounds. A round is a fixed set of people, and nobody is in two,
-so people who finish while the researcher is paying are neither missed nor paid twice.
+A person's reward is marked on their session. Their bonus is marked on their row of `payments`,
+which stays, without its session, if they are erased.
 """
 
 import re
 import time
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, Select, delete, func, insert, select, union_all, update
 
 from categorylab.experiment_server.catalogue.versions import lock_study
+from categorylab.experiment_server.changes import Unchanged, require_as_shown
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.storage.database import Database
-from categorylab.experiment_server.storage.tables import identities, is_included, payments, sessions
+from categorylab.experiment_server.storage.tables import (
+    identities,
+    is_included,
+    participant_name,
+    payments,
+    sessions,
+)
 
 # An ID comes from a link that anyone can edit. With a comma it could name its own bonus, and
 # with a leading = it would run in a spreadsheet.
 _LISTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]*")
-_AMOUNT = re.compile(r"[0-9]{1,3}(\.[0-9]{0,2})?|\.[0-9]{1,2}")
-
-
-def finishers(connection: Connection, name: str, recruiter: str) -> Sequence[Row]:
-    """Everyone who reached the last trial, also if they were excluded or withdrew afterwards."""
-    return connection.execute(_finishers(name).where(sessions.c.recruiter == recruiter)).all()
-
-
-def finishers_by_recruiter(connection: Connection, name: str) -> Sequence[Row]:
-    done = _finishers(name).subquery()
-    query = select(
-        done.c.recruiter,
-        func.count().label("finished"),
-        func.count(done.c.recruiter_id).label("with_id"),
-        func.count(done.c.paid_at).label("paid"),
-    )
-    return connection.execute(query.group_by(done.c.recruiter).order_by(done.c.recruiter)).all()
-
-
-def is_listable(person: Row) -> bool:
-    return bool(_LISTABLE.fullmatch(person.recruiter_id or ""))
-
-
-def waiting(people: Sequence[Row]) -> list[Row]:
-    """Those who are unpaid and in no round."""
-    return [one for one in people if is_listable(one) and not (one.round or one.paid_at)]
-
-
-def rounds(people: Sequence[Row]) -> dict[int, list[Row]]:
-    """Each round's people, latest round first."""
-    members: dict[int, list[Row]] = {}
-    for person in people:
-        if person.round:
-            members.setdefault(person.round, []).append(person)
-    return dict(sorted(members.items(), reverse=True))
-
-
-def approval_list(people: Sequence[Row]) -> str:
-    """Prolific's bulk approval: one ID a line."""
-    return "".join(f"{person.recruiter_id}\n" for person in people if is_listable(person))
-
-
-def bonus_list(people: Sequence[Row]) -> str:
-    """Prolific's bulk bonus: `id,4.25` lines, for those in a round who are not yet paid."""
-    return "".join(
-        f"{person.recruiter_id},{amount(person.bonus_cents)}\n"
-        for person in people
-        if person.bonus_cents and not person.paid_at
-    )
+_AMOUNT = re.compile(r"[0-9]{1,9}(\.[0-9]{0,2})?|\.[0-9]{1,2}")
 
 
 def amount(cents: int) -> str:
     return f"{cents // 100}.{cents % 100:02d}"
 
 
-def start_round(database: Database, name: str, bonus: str, *, only_included: bool) -> int:
-    """Put everyone who is waiting into a new round, and return its number."""
-    bonus = bonus.strip() or "0"
-    if not _AMOUNT.fullmatch(bonus):
-        raise UserError("Give the bonus in pounds or dollars, below 1000, such as 0.50 or 4.25.")
-    cents = int(Decimal(bonus) * 100)
-    with database.write() as connection:
-        if connection.execute(_finishers(name).limit(1)).first():
-            lock_study(connection, name)
-        people = finishers(connection, name, "prolific")
-        if not (due := waiting(people)):
-            raise UserError("Nobody from Prolific is waiting to be paid.")
-        number = max(rounds(people), default=0) + 1
-        rows = [
-            {
-                "session_id": person.id,
-                "round": number,
-                "bonus_cents": person.earned_cents
-                + (cents if person.included or not only_included else 0),
-            }
-            for person in due
-        ]
-        connection.execute(insert(payments), rows)
-        total = amount(sum(row["bonus_cents"] for row in rows))
-        detail = f"round {number}: {len(due)} to approve, bonuses of {total} in all"
-        audit.record(connection, name, "payment started", detail)
-    return number
+def to_cents(given: str | float, what: str, below: int = 1000) -> int:
+    text = str(given).strip()
+    if not _AMOUNT.fullmatch(text) or Decimal(text) >= below:
+        raise UserError(f"Give {what} in pounds or dollars, below {below}, such as 0.50 or 4.25.")
+    return int(Decimal(text) * 100)
 
 
-def mark_round_paid(database: Database, name: str, number: int) -> None:
-    members = select(payments.c.session_id).filter_by(round=number)
-    paid = update(sessions).where(sessions.c.id.in_(_unpaid(name)), sessions.c.id.in_(members))
-    with database.write() as connection:
-        if n := connection.execute(paid.values(paid_at=time.time())).rowcount:
-            audit.record(connection, name, "marked as paid", f"round {number}: {n} paid")
-
-
-def cancel_round(database: Database, name: str, number: int) -> None:
-    """Its unpaid people wait again."""
-    unpaid = delete(payments).where(payments.c.session_id.in_(_unpaid(name)))
-    with database.write() as connection:
-        if n := connection.execute(unpaid.filter_by(round=number)).rowcount:
-            audit.record(connection, name, "payment cancelled", f"round {number}: {n} wait again")
-
-
-def mark_paid(database: Database, session_id: int, paid: bool) -> None:
-    """For one person, whatever their recruiter and whether or not they finished."""
-    change = (
-        update(sessions)
-        .where(sessions.c.id == session_id, sessions.c.paid_at.is_(None) == paid)
-        .values(paid_at=time.time() if paid else None)
-        .returning(sessions.c.study)
-    )
-    with database.write() as connection:
-        if name := connection.scalar(change):
-            action = "marked as paid" if paid else "marked as unpaid"
-            audit.record(connection, name, action, session_id=session_id)
-
-
-def _unpaid(name: str) -> Select:
-    return select(sessions.c.id).filter_by(study=name, paid_at=None)
-
-
-def _finishers(name: str) -> Select:
+def accounts() -> Select:
+    """Each real session, with what it is owed and has been paid."""
     return (
         select(
-            sessions.c.id,
-            sessions.c.recruiter,
-            sessions.c.paid_at,
-            func.coalesce(sessions.c.bonus_cents, 0).label("earned_cents"),
+            *sessions.c["id", "study", "recruiter", "finished_at", "paid_at", "submission"],
             is_included.label("included"),
-            identities.c.recruiter_id,
-            payments.c.round,
-            payments.c.bonus_cents,
+            func.coalesce(sessions.c.bonus_cents, 0).label("earned_cents"),
+            *identities.c["recruiter_id", "link_values"],
+            payments.c.id.label("payment"),
+            *payments.c["round", "bonus_cents", "ordered_at", "sent_at"],
+            payments.c.paid_at.label("bonus_paid_at"),
         )
         .select_from(sessions.outerjoin(identities).outerjoin(payments))
-        .where(sessions.c.study == name, sessions.c.kind == "real")
-        .where(sessions.c.finished_at.is_not(None))
+        .where(sessions.c.kind == "real")
         .order_by(sessions.c.id)
     )
+
+
+def account(connection: Connection, session_id: int) -> Row | None:
+    return connection.execute(accounts().where(sessions.c.id == session_id)).first()
+
+
+def finishers(connection: Connection, name: str, recruiter: str) -> Sequence[Row]:
+    """Everyone who reached the last trial, also if they were excluded or withdrew afterwards."""
+    query = accounts().where(sessions.c.study == name, sessions.c.recruiter == recruiter)
+    return connection.execute(query.where(sessions.c.finished_at.is_not(None))).all()
+
+
+def finishers_by_recruiter(connection: Connection, name: str) -> Sequence[Row]:
+    """People who were paid and then erased still count."""
+    done = accounts().where(sessions.c.study == name, sessions.c.finished_at.is_not(None))
+    known = done.order_by(None).subquery()
+    erased = select(payments.c.recruiter, None, payments.c.paid_at, 0)  # type: ignore[call-overload]
+    everyone = union_all(
+        select(*known.c["recruiter", "recruiter_id", "paid_at", "earned_cents"]),
+        erased.where(payments.c.study == name, payments.c.session_id.is_(None)),
+    ).subquery()
+    query = select(
+        everyone.c.recruiter,
+        func.count().label("finished"),
+        func.count(everyone.c.recruiter_id).label("with_id"),
+        func.count(everyone.c.paid_at).label("paid"),
+        func.sum(everyone.c.earned_cents).label("earned_cents"),
+    )
+    return connection.execute(query.group_by("recruiter").order_by("recruiter")).all()
+
+
+def is_listable(person: Row) -> bool:
+    return bool(_LISTABLE.fullmatch(person.recruiter_id or ""))
+
+
+def id_list(people: Sequence[Row]) -> str:
+    return "".join(f"{person.recruiter_id}\n" for person in people if is_listable(person))
+
+
+def earned_list(people: Sequence[Row]) -> str:
+    """`id,4.25` for each unpaid bonus that a task awarded, for recruiters that have no rounds."""
+    return "".join(
+        f"{one.recruiter_id if is_listable(one) else participant_name(one.id, 'real')},"
+        f"{amount(one.earned_cents)}\n"
+        for one in people
+        if one.earned_cents and one.payment is None
+    )
+
+
+def new_payment(person: Row, **values: Any) -> dict[str, Any]:
+    return {
+        "session_id": person.id,
+        "study": person.study,
+        "recruiter": person.recruiter,
+        "prolific_study": (person.link_values or {}).get("STUDY_ID", ""),
+        **values,
+    }
+
+
+def mark_paid(database: Database, session_id: int, paid: bool, shown: str | None = None) -> None:
+    """One person's reward, whether or not they finished. Their bonus stays as it is."""
+    with database.write() as connection:
+        person = _as_shown(connection, session_id, shown)
+        if bool(person.paid_at) == paid:
+            raise Unchanged(f"this person is already marked as {'paid' if paid else 'unpaid'}")
+        marked = update(sessions).filter_by(id=session_id)
+        connection.execute(marked.values(paid_at=time.time() if paid else None))
+        action = "marked as paid" if paid else "marked as unpaid"
+        audit.record(connection, person.study, action, session_id=session_id)
+
+
+def mark_bonus_paid(
+    database: Database, session_id: int, paid: bool, shown: str | None = None
+) -> None:
+    """One person's bonus was paid by hand, so it is to be in no list; or it was not after all."""
+    with database.write() as connection:
+        person = _as_shown(connection, session_id, shown)
+        if person.ordered_at or person.sent_at:
+            raise Unchanged("this bonus is paid through Prolific's API")
+        if bool(person.bonus_paid_at) == paid:
+            raise Unchanged(f"this bonus is already marked as {'paid' if paid else 'unpaid'}")
+        paid_at = time.time() if paid else None
+        if person.round:
+            connection.execute(update(payments).filter_by(id=person.payment), {"paid_at": paid_at})
+        elif paid:
+            new = new_payment(person, bonus_cents=person.earned_cents, paid_at=paid_at)
+            connection.execute(insert(payments), new)
+        else:
+            connection.execute(delete(payments).filter_by(id=person.payment))
+        action = f"bonus marked as {'paid' if paid else 'unpaid'}"
+        audit.record(connection, person.study, action, session_id=session_id)
+
+
+def keep_totals(connection: Connection, session_id: int) -> None:
+    """Before a session is erased: what was paid stays on record, and what was not is dropped."""
+    if (person := account(connection, session_id)) is None:
+        return
+    own = payments.c.id == person.payment
+    if paid_at := person.bonus_paid_at or person.sent_at:
+        connection.execute(update(payments).where(own).values(paid_at=paid_at))
+        return
+    connection.execute(delete(payments).where(own))
+    if person.paid_at and person.finished_at:
+        new = new_payment(person, round=person.round, bonus_cents=0, paid_at=person.paid_at)
+        connection.execute(insert(payments), new)
+
+
+def _as_shown(connection: Connection, session_id: int, shown: str | None) -> Row:
+    if (person := account(connection, session_id)) is None:
+        raise Unchanged("only real participants are paid")
+    lock_study(connection, person.study)
+    person = account(connection, session_id)
+    require_as_shown(shown, person, "this person's payment")
+    return person  # type: ignore[return-value]

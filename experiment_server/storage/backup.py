@@ -125,7 +125,7 @@ def _copy(source: Database, target: Database) -> None:
             if writing.execute(select(table).limit(1)).first():
                 raise UserError(
                     f"The database {target.url} already holds data, so nothing was changed. "
-                    "Name a new database, or run this in another folder."
+                    "Restore into a new one: give `database=`, or run this in another folder."
                 )
         for table in _DATA:
             for page in _pages(reading, table):

@@ -187,7 +187,7 @@ def open_database(text: str | None = None, *, create: bool = False) -> Database:
         if not create:
             raise UserError(
                 f"There is no database at {file}. Run this in the folder where you ran "
-                "`categorylab serve` or `simulate`, or name the database."
+                "`categorylab serve` or `simulate`, or give `database=`."
             )
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.touch(mode=0o600)

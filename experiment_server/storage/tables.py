@@ -96,11 +96,13 @@ sessions = Table(
     # One of 1,024 groups that all addresses fall into; see `assignment.address_group`.
     Column("address_group", Integer),
     Column("shown_code", Text),  # what their ending last showed; empty if it was only a link
+    Column("submission", Text),  # its status on Prolific, once that has been asked
     Index("ix_sessions_study_kind", "study", "kind"),
     # An erased person's number must never pass to someone else.
     sqlite_autoincrement=True,
 )
 
+NO_SUBMISSION = "NONE"
 is_included = func.coalesce(sessions.c.override, sessions.c.passed)
 
 trials = Table(
@@ -185,13 +187,36 @@ audit = Table(
     Column("at", Double, nullable=False),
 )
 
-# A session is in at most one round of payment, so no bonus is listed twice.
+# A session has one at most, so no bonus is listed twice. It outlasts an erasure, without a name.
 payments = Table(
     "payments",
     metadata,
-    _session_key(primary_key=True),
-    Column("round", Integer, nullable=False),
+    Column("id", Integer, primary_key=True),
+    Column("session_id", Integer, ForeignKey("sessions.id", ondelete="SET NULL"), unique=True),
+    Column("study", Text, nullable=False),
+    Column("recruiter", Text, nullable=False),
+    Column("prolific_study", Text, nullable=False),  # the link's STUDY_ID, or empty
+    Column("round", Integer),  # none if the bonus was paid on its own
     Column("bonus_cents", Integer, nullable=False),
+    Column("paid_at", Double),  # the bonus; the reward's is on the session
+    Column("ordered_at", Double),  # while it is to be paid through Prolific's API
+    Column("sent_at", Double),  # stored before the bonus is sent, so that it is sent only once
+    Column("problem", Text),
+    sqlite_autoincrement=True,
+)
+
+prolific_studies = Table(
+    "prolific_studies",
+    metadata,
+    Column("study", Text, ForeignKey("studies.name"), primary_key=True),
+    Column("prolific_id", Text, nullable=False),
+    Column("codes", JSON, nullable=False),  # by outcome
+    Column("budget_cents", Integer, nullable=False),
+    Column("screening_cents", Integer, nullable=False),  # the most that screen-outs can cost
+    Column("status", Text, nullable=False),
+    Column("paused_by_us", Boolean, nullable=False),
+    Column("checked_at", Double),
+    Column("problem", Text),
 )
 
 logins = Table(

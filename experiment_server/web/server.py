@@ -28,7 +28,7 @@ def require_free_port(host: str, port: int) -> None:
     except OSError as error:
         raise UserError(
             f"Cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}. "
-            "Choose another --port or --host."
+            "Choose another `port=` or `host=`."
         ) from error
 
 

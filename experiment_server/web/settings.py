@@ -23,7 +23,7 @@ class Settings:
     def __post_init__(self) -> None:
         address = urlsplit(self.public_url or "")
         if self.public_url and (address.scheme not in ("http", "https") or not address.netloc):
-            raise UserError("--public-url must be a whole URL, such as https://lab.example/study.")
+            raise UserError("`public_url=` must be a whole URL, such as https://lab.example/study.")
 
     @property
     def is_public(self) -> bool:

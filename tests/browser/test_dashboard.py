@@ -89,6 +89,9 @@ def test_a_researcher_recruits_watches_decides_pays_downloads_and_erases(app, se
         click(page, "Search")
     assert PROLIFIC_ID not in page.url
     follow(page, name_of(person))
+    page.go_back()
+    expect(page.get_by_role("searchbox")).to_have_value(PROLIFIC_ID)
+    follow(page, name_of(person))
     page.get_by_label("Reason for deciding").fill("Used a <ruler>")
     click(page, "Exclude")
     expect(page.locator("#inclusion")).to_contain_text("Excluded by hand: Used a <ruler>")
@@ -100,6 +103,7 @@ def test_a_researcher_recruits_watches_decides_pays_downloads_and_erases(app, se
     expect(page.get_by_label("Bonus list")).to_have_value(f"{PROLIFIC_ID},0.50\n")
     page.once("dialog", lambda dialog: dialog.dismiss())
     click(page, "Cancel the round")
+    page.once("dialog", lambda dialog: dialog.accept())
     click(page, "I have paid this round")
     expect(page.locator("#round-1 .badge")).to_have_text("Paid")
 

@@ -25,6 +25,7 @@ ROUTE_VALUES = {
     "session_id": 1,
     "number": 1,
     "which": "bonus",
+    "choice": "delete",
     "recruiter": "prolific",
 }
 FORM = {
@@ -45,7 +46,9 @@ def researcher_routes(app):
     for rule in app.url_map.iter_rules():
         if rule.endpoint not in public and not rule.rule.startswith("/s/"):
             for method in rule.methods - {"OPTIONS"}:
-                values = {name: ROUTE_VALUES[name] for name in rule.arguments}
+                values = {name: ROUTE_VALUES[name] for name in rule.arguments} | (
+                    rule.defaults or {}
+                )
                 yield method, urls.build(rule.endpoint, values, method)
 
 

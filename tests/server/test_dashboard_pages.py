@@ -1,6 +1,7 @@
 import html
 import re
 import time
+from pathlib import Path
 
 import pytest
 from sqlalchemy import insert, update
@@ -10,6 +11,7 @@ from categorylab.experiment_server.simulation.run import simulate
 from categorylab.experiment_server.storage import tables
 from categorylab.experiment_server.study.settings import Endings
 from tests.people import Person, rows
+from tests.processes import Server, answers
 from tests.researcher import (
     Researcher,
     alter,
@@ -22,7 +24,7 @@ from tests.researcher import (
 )
 from tests.studies import SHORT_PLANKTON, short_lines, write_study
 
-TABS = ("", "/recruit", "/participants", "/pay", "/data", "/audit")
+TABS = ("", "/recruit", "/participants", "/pay", "/data", "/audit", "/earlier")
 ONE_CELL = [{"name": "only", "response_type": "choice", "n_examples": 4}]
 
 
@@ -164,9 +166,11 @@ def test_links_are_public_and_missing_endings_are_pointed_out(make_app, sqlite_u
         '"https://lab.example/study/s/short?PROLIFIC_PID={{%PROLIFIC_PID%}}'
         '&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"' in page
     )
-    assert '"https://lab.example/study/s/short?survey_code=%SURVEY_CODE%"' in page
+    built_in = researcher.get("/studies/lines-sampling/recruit").text
+    assert '"https://lab.example/study/s/lines-sampling?survey_code=%SURVEY_CODE%"' in built_in
     assert "not set" not in researcher.read("/studies/short/recruit", "prolific")
-    assert "grants no credit" in researcher.read("/studies/short/recruit", "sona")
+    assert "grants no credit" in researcher.read("/studies/lines-sampling/recruit", "sona")
+    assert "takes previews only" in researcher.read("/studies/lines-sampling/recruit")
     previewed = [Person(app, "short", link).start() for link in preview_links(researcher)]
     assert [(one.session.kind, one.session.condition) for one in previewed] == [
         ("preview", name) for name in ("four", "twelve-helpful", "twelve-random")
@@ -185,7 +189,7 @@ def test_people_are_found_by_name_recruiter_id_or_code(app, researcher):
     Person(app, "short", "?PROLIFIC_PID=5f3ax77").start()
 
     def found(**form):
-        page = researcher.post("/studies/short/participants", **form).text
+        page = researcher.search("/studies/short/participants", **form).text
         return re.findall(r">(p\d+)</a>", page)
 
     for search in (name_of(wanted), " 5f3a_7 ", wanted.session.code.lower()):
@@ -254,3 +258,65 @@ def test_only_someone_with_data_can_be_included(app, database, researcher):
     researcher.do(f"/sessions/{failed.session.id}/decision", decision="include", reason="r")
     assert "1 Included 1 Active 0 Excluded" in researcher.read("/studies/short")
     assert len(rows(database, tables.audit)) == 1
+
+
+def test_a_session_shows_and_is_found_by_only_a_code_that_it_got(app, researcher):
+    done, under_way = Person(app, "short").start().finish(), Person(app, "short").start()
+    short_lines(recruiting={"plain": {"completed": "THANKS"}})
+    later = Person(app, "short").start().finish()
+    pages = [researcher.read(f"/sessions/{n}", "facts") for n in (1, 2, 3)]
+    assert f"Own code {done.session.code}" in pages[0]
+    assert "code" not in pages[1].lower()
+    assert "Code shown THANKS" in pages[2] and "Own code" not in pages[2]
+    for person in (under_way, later):
+        found = researcher.search("/studies/short/participants", search=person.session.code)
+        assert "0 people" in found.text
+
+
+def test_a_search_can_be_gone_back_to_and_its_address_holds_no_id(app, researcher):
+    Person(app, "short", "?id=secret-id").start()
+    address = researcher.post("/studies/short/participants", search="secret-id").location
+    assert "secret" not in address and b"secret".hex() not in address
+    assert 'value="secret-id"' in researcher.client.get(address).text
+    assert 'value="secret-id"' not in logged_in(app).client.get(address).text
+
+
+@pytest.mark.parametrize("choice", ["restore", "delete"])
+def test_a_withdrawal_from_another_browser_waits_for_the_researcher(
+    app, database, researcher, choice
+):
+    person = Person(app, "short", "?id=known").start().until("test").respond()
+    before = person.trials
+    Person(app, "short", "?id=known").arrive().send("withdraw", link="?id=known")
+    for page in ("", "/studies/short"):
+        assert "delete or restore the answers: p00001" in researcher.read(page)
+    path = f"/sessions/1/withdrawal/{choice}"
+    old_tab = researcher.form(path)
+    researcher.do(path)
+    assert rows(database, tables.trials) == (before if choice == "restore" else [])
+    assert not rows(database, tables.withdrawals)
+    assert f"Withdrawn answers {choice}d p00001" in researcher.read("/studies/short/audit")
+    assert "Nothing was changed" in researcher.post(path, **old_tab).text
+
+
+def test_refused_links_and_recruiters_are_shown(app, researcher):
+    short_lines(recruiting={"prolific": {"completed": "C1"}})
+    assert app.test_client().get("/s/short?PROLIFICID=secret-id").status_code == 400
+    Person(app, "short").arrive()
+    refused = researcher.read("/studies/short", "turned-away")
+    assert "PROLIFICID" in refused and "no parameters" in refused and "secret-id" not in refused
+    assert "set up for Prolific only" in researcher.read("/studies/short/recruit", "sona")
+
+
+def test_an_unreadable_study_file_breaks_no_page_and_no_start(make_app, sqlite_url):
+    short_lines()
+    Path("studies/folder.toml").mkdir()
+    Path("studies/dangling.toml").symlink_to("nowhere")
+    Path("studies/binary.toml").write_bytes(b"\xff\0")
+    researcher = logged_in(make_app(sqlite_url))
+    assert researcher.read("").count("Broken") == 3
+    for name in ("folder", "dangling", "binary"):
+        for tab in TABS:
+            assert "until its file is mended" in researcher.read(f"/studies/{name}{tab}")
+    with Server(sqlite_url) as server:
+        assert answers(f"{server.url}/s/short")

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import sqlite3
+import sys
 import threading
 import urllib.error
 import urllib.request
@@ -19,8 +20,8 @@ from categorylab.experiment_server.export import load_study
 from categorylab.experiment_server.storage.database import open_database
 from tests.browser.visit import Visit
 from tests.documents import blocks
-from tests.processes import Server, categorylab, free_port
-from tests.server.proxies import ROOT, nginx, replaced
+from tests.processes import Server, answers, categorylab, free_port
+from tests.server.proxies import ROOT, nginx, replaced, running
 from tests.studies import SHORT_PLANKTON, short_lines, write_study
 
 PASSWORD = "a long enough password"
@@ -110,3 +111,11 @@ def test_participants_and_the_dashboard_under_a_subpath(site, open_page):
         urllib.request.urlopen(f"{home}/s/short?id=private-id")
     for log in [server.log, *Path("nginx").glob("*.log")]:
         assert "private-id" not in log.read_text(), log
+
+
+def test_a_script_serves():
+    port = free_port()
+    script = f"import categorylab as cl; cl.serve(port={port})"
+    with running([sys.executable, "-c", script], port, Path("log")):
+        assert answers(f"http://127.0.0.1:{port}/s/lines-sampling")
+    assert f"Dashboard: http://127.0.0.1:{port}/admin" in Path("log").read_text()

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import categorylab as cl
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.dashboard import decisions
 from categorylab.experiment_server.storage import tables
@@ -118,3 +119,26 @@ def test_a_mistaken_rule_is_explained(app, sqlite_url, arguments, message):
     Person(app, "short").start()
     done = categorylab("exclusions", *arguments, "--database", sqlite_url, ok=False)
     assert message in done.stderr
+
+
+def test_the_list_can_be_viewed_searched_and_corrected(app, sqlite_url):
+    ids = [f"ID-{number:03}" for number in range(60)]
+    assert cl.earlier("short", [*ids, "<b>_"], database=sqlite_url).new == 61
+    researcher = logged_in(app)
+    assert "id-059" in researcher.read(f"{EARLIER}?page=2")
+    found = words(researcher.search(f"{EARLIER}/search", search="_").text)
+    assert "<b>_" in found and "id-0" not in found
+    researcher.do(f"{EARLIER}/remove", id="id-007")
+    assert [first_screen(app, one) for one in ("ID-007", "ID-008")] == ["consent", "screened_out"]
+    assert researcher.post(f"{EARLIER}/remove", id="id-007").status_code == 409
+    assert "Nothing was changed" in researcher.do(EARLIER, ids="id-008")
+
+
+def test_the_rules_run_again_from_python(app, sqlite_url):
+    for rating in (50, 75):
+        Person(app, "short").start().finish(lambda x, rating=rating: rating)
+    judged = cl.exclusions("short", {"accuracy": 0.7}, database=sqlite_url)
+    assert judged[["was_included", "included"]].to_numpy().tolist() == [
+        [False, False],
+        [False, True],
+    ]

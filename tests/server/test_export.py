@@ -19,6 +19,7 @@ from categorylab.experiment_server.simulation.run import simulate
 from categorylab.experiment_server.storage import tables
 from categorylab.experiment_server.storage.keys import secret_key
 from tests.people import Person
+from tests.researcher import alter, lapse
 from tests.studies import SHORT_PLANKTON, short_lines, write_study
 
 
@@ -217,3 +218,14 @@ def test_an_export_shows_one_moment_while_the_study_runs(app, database_url, monk
     assert list(pd.read_csv("out/trials.csv")["trial"]) == [1, 2, 3] * 3
     assert list(pd.read_csv("out/participants.csv")["status"]) == ["active"] * 3
     assert list(pd.read_csv("out/events.csv")["step"]) == [0, 1] * 3
+
+
+def test_someone_whose_place_lapsed_has_dropped_out(make_app, sqlite_url):
+    short_lines()
+    app = make_app(sqlite_url)
+    lapse(Person(app, "short").start().until("test"))
+    alter(Person(app, "short").start(), submission="RETURNED")
+    lapse(Person(app, "short").start().finish())
+    Person(app, "short").start()
+    statuses = list(load_study("short", sqlite_url)[1]["status"])
+    assert statuses == ["dropped out", "dropped out", "finished", "active"]

@@ -1,11 +1,13 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from categorylab.experiment_server.recruiting import earlier, rounds
 from categorylab.experiment_server.simulation.run import simulate
 from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
-from tests.researcher import logged_in, name_of, wrongly
+from tests.researcher import alter, logged_in, name_of, wrongly
 from tests.studies import short_lines
 
 PAY = "/studies/short/pay"
@@ -60,18 +62,21 @@ def test_nobody_is_missed_or_given_a_bonus_twice(app, researcher):
     assert slow.session.paid_at is None
     assert lists(researcher, 1) == ["first\n", ""]
 
-    researcher.do(f"{PAY}/1/cancel")
+    assert (
+        "already paid"
+        in researcher.post(f"{PAY}/1/cancel", **researcher.form(f"{PAY}/1/unpaid")).text
+    )
     assert prolific(app, "FIRST").screen == "already_done"
     researcher.do(PAY, bonus="1")
     assert lists(researcher, 2) == ["slow\n", "slow,1.00\n"]
-    assert researcher.post(PAY, bonus="1").status_code == 400
+    assert researcher.post(PAY, bonus="1").status_code == 409
 
 
 def test_two_clicks_at_once_start_one_round(app, database, researcher):
     prolific(app, "only").finish()
     with ThreadPoolExecutor(4) as pool:
         statuses = sorted(pool.map(lambda _: researcher.post(PAY, bonus="1").status_code, range(4)))
-    assert statuses == [303, 400, 400, 400]
+    assert statuses == [303, 409, 409, 409]
     assert len(rows(database, tables.payments)) == 1
 
 
@@ -82,17 +87,101 @@ def test_a_bonus_list_has_no_zeros_and_a_round_can_be_made_again(app, researcher
     assert lists(researcher, 1) == ["good\nexcluded\n", ""]
     researcher.do(f"{PAY}/1/cancel")
     researcher.do(PAY, bonus="0.29", only_included="yes")
-    assert lists(researcher, 1) == ["good\nexcluded\n", "good,0.29\n"]
+    assert lists(researcher, 2) == ["good\nexcluded\n", "good,0.29\n"]
 
 
-def test_someone_paid_by_hand_is_in_no_bonus_list(app, researcher):
-    before, during = prolific(app, "before").finish(), prolific(app, "during").finish()
-    researcher.do(f"/sessions/{before.session.id}/paid", paid="yes")
+def test_someone_marked_as_paid_keeps_their_bonus_until_that_is_marked_too(app, researcher):
+    for name in ("before", "during", "wholly", "bonus-only"):
+        prolific(app, name).finish()
+    for path in ("1/paid", "3/paid", "3/bonus", "4/bonus"):
+        researcher.do(f"/sessions/{path}", paid="yes")
     researcher.do(PAY, bonus="2")
-    researcher.do(f"/sessions/{during.session.id}/paid", paid="yes")
-    assert lists(researcher, 1) == ["during\n", ""]
-    researcher.do(f"/sessions/{during.session.id}/paid", paid="no")
-    assert lists(researcher, 1)[1] == "during,2.00\n"
+    researcher.do("/sessions/2/paid", paid="yes")
+    assert lists(researcher, 1) == ["bonus-only\n", "before,2.00\nduring,2.00\n"]
+    assert "Bonus 2.00, not yet paid, in round 1" in researcher.read("/sessions/2")
+    researcher.do("/sessions/2/bonus", paid="yes")
+    assert lists(researcher, 1)[1] == "before,2.00\n"
+
+    researcher.do(f"{PAY}/1/paid")
+    assert lists(researcher, 1)[1] == ""
+    researcher.do(f"{PAY}/1/unpaid")
+    assert lists(researcher, 1) == ["bonus-only\n", "before,2.00\n"]
+
+
+def test_a_tasks_bonus_is_added_to_the_flat_one(app, researcher):
+    alter(prolific(app, "good").finish(), bonus_cents=135)
+    alter(prolific(app, "excluded").finish(wrongly), bonus_cents=20)
+    alter(Person(app, "short", "?participantId=c1").start().finish(), bonus_cents=7)
+    researcher.do(PAY, bonus="0.5", only_included="yes")
+    assert lists(researcher, 1)[1] == "good,1.85\nexcluded,0.20\n"
+    assert researcher.get("/studies/short/finishers/connect/bonus.txt").text == "c1,0.07\n"
+    researcher.do("/sessions/3/bonus", paid="yes")
+    assert researcher.get("/studies/short/finishers/connect/bonus.txt").text == ""
+
+
+def test_each_of_prolifics_studies_has_its_own_lists(app, researcher):
+    for name in ("a&STUDY_ID=s1", "b&STUDY_ID=s2", "c&STUDY_ID=s1", "d"):
+        prolific(app, name).finish()
+    researcher.do(PAY, bonus="1")
+    links = re.findall(r'href="/admin([^"]*bonus.txt[^"]*)"', researcher.get(PAY).text)
+    texts = [researcher.get(link).text for link in links]
+    assert texts == ["a,1.00\nc,1.00\n", "b,1.00\n", "d,1.00\n"]
+    assert researcher.client.get(f"/admin{PAY}/1/bonus.txt").status_code == 400
+
+
+def test_an_old_tab_pays_nobody_whom_it_did_not_show(app, researcher):
+    first = prolific(app, "first").finish()
+    start = researcher.form(PAY)
+    second = prolific(app, "second").finish()
+    researcher.do(PAY, bonus="1", **start)
+    assert lists(researcher, 1)[0] == "first\n"
+
+    old_tab = researcher.form(f"{PAY}/1/paid")
+    researcher.do(f"{PAY}/1/cancel")
+    researcher.do(PAY, bonus="2")
+    for number in (1, 2):
+        refused = researcher.post(f"{PAY}/{number}/paid", **old_tab)
+        assert (refused.status_code, "Nothing was changed" in refused.text) == (409, True)
+    assert (first.session.paid_at, second.session.paid_at) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("path", "form"),
+    [
+        ("/studies/short/state", {"state": "paused"}),
+        ("/studies/short/earlier/clear", {}),
+        (PAY, {"bonus": "1"}),
+        (f"{PAY}/1/unpaid", {}),
+        (f"{PAY}/2/paid", {}),
+        (f"{PAY}/2/cancel", {}),
+        ("/sessions/3/paid", {"paid": "yes"}),
+        ("/sessions/3/bonus", {"paid": "yes"}),
+        ("/sessions/3/decision", {"decision": "exclude", "reason": "r"}),
+    ],
+)
+def test_an_action_needs_what_was_shown_and_says_when_nothing_changed(
+    make_app, sqlite_url, path, form
+):
+    short_lines()
+    app = make_app(sqlite_url)
+    researcher, database = logged_in(app), app.extensions["catalogue"].database
+    earlier.import_ids(database, "short", ["someone"])
+    for name in "abc":
+        prolific(app, name).finish()
+        if name != "c":
+            rounds.start_round(database, "short", "1")
+    rounds.mark_round_paid(database, "short", 1)
+
+    def is_refused(fields):
+        before = [rows(database, table) for table in tables.metadata.sorted_tables]
+        response = researcher.post(path, **form | fields)
+        assert [rows(database, table) for table in tables.metadata.sorted_tables] == before
+        return response.status_code == 409 and "Nothing was changed" in response.text
+
+    page = researcher.form(path)
+    assert is_refused(page | {"shown": ""})
+    researcher.do(path, **form | page)
+    assert is_refused(page)
 
 
 def test_an_id_that_would_bend_a_list_is_left_for_the_researcher(app, researcher):

@@ -1,8 +1,7 @@
-from contextlib import closing
-
 import click
 
 from categorylab.experiment_server.cli.options import database_option
+from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
 
 
 @click.command("erase")
@@ -10,7 +9,7 @@ from categorylab.experiment_server.cli.options import database_option
 @click.option(
     "--as",
     "meaning",
-    type=click.Choice(["participant", "prolific", "sona", "connect", "plain"]),
+    type=click.Choice(["participant", *RECRUITERS]),
     help="What WHO is, where it could mean several people.",
 )
 @click.option("--yes", is_flag=True, help="Do not ask.")
@@ -23,19 +22,11 @@ def command(
 
     WHO is a recruiter ID, or a participant's name such as p00012.
     """
-    from categorylab.experiment_server.dashboard import erasure
-    from categorylab.experiment_server.storage.database import open_database
+    from categorylab.experiment_server.dashboard.erasure import Person
+    from categorylab.experiment_server.management import erase
     from categorylab.experiment_server.storage.tables import participant_name
 
-    if (who is None) != compact:
-        raise click.UsageError("Give either WHO or --compact.")
-    with closing(open_database(database)) as opened:
-        if who is None:
-            erasure.compact(opened)
-            click.echo("Done.")
-            return
-        with opened.read() as connection:
-            person = erasure.find_person(connection, who, meaning)
+    def confirm(person: Person) -> bool:
         for one in person.sessions:
             unpaid = one.kind == "real" and one.finished_at and not one.paid_at
             click.echo(
@@ -44,7 +35,15 @@ def command(
             )
         for study in person.lists:
             click.echo(f"An entry among the earlier participants of {study}")
-        if not yes:
-            click.confirm("Erase all this for good?", abort=True)
-        erasure.erase(opened, person)
-    click.echo("Erased. Exports and backups that you took before still hold this person.")
+        if person.mentions_stay:
+            click.echo("This ID could be any word or number, so it stays in what others typed.")
+        return yes or click.confirm("Erase all this for good?", abort=True)
+
+    if (who is None) != compact:
+        raise click.UsageError("Give either WHO or --compact.")
+    erase(who, meaning=meaning, database=database, confirm=confirm)
+    click.echo(
+        "Done."
+        if compact
+        else "Erased. Exports and backups that you took before still hold this person."
+    )

@@ -1,5 +1,4 @@
-from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
@@ -8,9 +7,6 @@ from categorylab.experiment_server.cli.options import (
     exclusion_settings,
     simulated_option,
 )
-
-if TYPE_CHECKING:
-    from categorylab.experiment_server.dashboard.decisions import Rejudged
 
 
 @click.command("exclusions")
@@ -30,20 +26,16 @@ def command(
 ) -> None:
     """Run the exclusion rules again, and show who would change."""
     from categorylab.experiment_server.cli.terminal import print_table
-    from categorylab.experiment_server.dashboard import decisions
-    from categorylab.experiment_server.storage.database import open_database
+    from categorylab.experiment_server.management import exclusions
 
     settings = exclusion_settings("set", changes)
     kind = "simulated" if simulated else "real"
-    with closing(open_database(database)) as opened:
-        judged = decisions.rejudge(opened, study, kind, settings)
-        if apply:
-            decisions.apply_verdicts(opened, study, kind, settings, judged)
-
-    if changed := [one for one in judged if one.passes != one.passed]:
-        print_table(["participant", "condition", "change", "rules"], map(_row, changed))
-    before = sum(one.passed if one.override is None else one.override for one in judged)
-    after = sum(one.passes if one.override is None else one.override for one in judged)
+    judged = exclusions(study, settings, simulated=simulated, apply=apply, database=database)
+    if len(changed := judged[judged["passes"] != judged["passed"]]):
+        print_table(
+            ["participant", "condition", "change", "rules"], map(_row, changed.itertuples())
+        )
+    before, after = judged["was_included"].sum(), judged["included"].sum()
     click.echo(
         f"Of {len(judged)} {kind} participants who finished, {before} were included and {after} "
         f"{'are now' if apply else 'would be'}."
@@ -54,14 +46,8 @@ def command(
         click.echo("Change the study file too: it decides for people who start from now on.")
 
 
-def _row(one: "Rejudged") -> list[str]:
+def _row(one: Any) -> list[str]:
     change = "excluded -> included" if one.passes else "included -> excluded"
-    if one.override is not None:
-        change = f"stays {'included' if one.override else 'excluded'} by hand"
-    rules = [
-        verdict.rule
-        + ("" if verdict.value is None else f" {verdict.value:.4g}")
-        + ("" if verdict.threshold is None else f" (threshold {verdict.threshold:g})")
-        for verdict in one.after
-    ]
-    return [one.participant, one.condition, change, "; ".join(rules)]
+    if one.included == one.was_included:
+        change = f"stays {'included' if one.included else 'excluded'} by hand"
+    return [one.participant, one.condition, change, one.rules]

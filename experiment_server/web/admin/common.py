@@ -14,12 +14,14 @@ from flask import (
     request,
     url_for,
 )
+from sqlalchemy import Row, select
 from werkzeug import Response
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.dashboard import monitoring
 from categorylab.experiment_server.dashboard.jobs import Jobs
 from categorylab.experiment_server.storage.database import Database
+from categorylab.experiment_server.storage.tables import sessions
 from categorylab.experiment_server.web.admin.chart_cache import ChartCache
 from categorylab.experiment_server.web.settings import Settings
 
@@ -58,6 +60,13 @@ def watch(name: str, kind: str | None = None) -> monitoring.Watched:
     return monitoring.watch(catalogue, name, kind or chosen_kind(), time.time())
 
 
+def session_of(session_id: int) -> Row:
+    query = select(*sessions.c["id", "study", "kind"]).filter_by(id=session_id)
+    with database().read() as connection:
+        found = connection.execute(query.where(sessions.c.kind != "preview")).first()
+    return found or abort(404, "There is no such participant. They may have been erased.")
+
+
 def link(view: str, **values: Any) -> str:
     """A dashboard URL that stays with the simulated participants, if they are being shown."""
     values.setdefault("simulated", 1 if chosen_kind() == "simulated" else None)
@@ -71,6 +80,11 @@ def page_number(parameter: str = "page") -> int:
 def field(name: str) -> str:
     # PostgreSQL cannot hold a NUL.
     return request.form.get(name, "").replace("\0", "").strip()
+
+
+def shown() -> str:
+    """The fingerprint of what the form's page showed. Every action passes it on; see `changes`."""
+    return field("shown")
 
 
 def show(template: str, status: int = 200, **context: Any) -> Response:

@@ -7,15 +7,10 @@ from typing import Any
 
 from markupsafe import Markup
 
+from categorylab.experiment_server.changes import fingerprint
 from categorylab.experiment_server.recruiting.payments import amount
+from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
 from categorylab.experiment_server.storage.tables import participant_name
-
-_RECRUITERS = {
-    "prolific": "Prolific",
-    "sona": "SONA",
-    "connect": "Connect",
-    "plain": "Plain link",
-}
 
 
 def moment(seconds: float) -> Markup:
@@ -49,10 +44,11 @@ def value(stored: Any) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "amount": amount,
     "duration": duration,
+    "fingerprint": fingerprint,
     "from_json": json.loads,
     "moment": moment,
     "participant": participant_name,
-    "recruiter": _RECRUITERS.get,
+    "recruiter": lambda key: RECRUITERS[key].title,
     "value": value,
     "words": lambda name: name.replace("_", " ").replace("-", " ").capitalize(),
 }

@@ -9,6 +9,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from categorylab.experiment_server import limits
+from categorylab.experiment_server.changes import Unchanged
 from categorylab.experiment_server.dashboard import access
 from categorylab.experiment_server.errors import Refusal, UserError
 from categorylab.experiment_server.web.admin.common import database, routes, set_cookie, show
@@ -77,7 +78,7 @@ def _destination() -> str:
 
 @routes.errorhandler(UserError)
 def user_error(error: UserError) -> Response:
-    return _problem(400, str(error))
+    return _problem(409 if isinstance(error, Unchanged) else 400, str(error))
 
 
 @routes.errorhandler(HTTPException)

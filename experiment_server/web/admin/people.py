@@ -1,7 +1,6 @@
 """The list of sessions, one session's page, decisions on it, and erasure."""
 
 from flask import abort, request
-from sqlalchemy import Row, select
 from werkzeug import Response
 
 from categorylab.experiment_server.dashboard import decisions, erasure, monitoring, roster
@@ -9,36 +8,40 @@ from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.recruiting import payments
 from categorylab.experiment_server.sessions import exclusions
 from categorylab.experiment_server.storage import audit
-from categorylab.experiment_server.storage.tables import sessions
 from categorylab.experiment_server.web.admin.common import (
     NUMBER,
+    dashboard,
     database,
     done,
     field,
     page_number,
     routes,
+    session_of,
     show,
+    shown,
     watch,
 )
+from categorylab.experiment_server.web.admin.searches import searched, to_results
 
 _DECISIONS = {"include": True, "exclude": False, "rules": None}
 
 
-# A search is posted, which keeps recruiter IDs out of URLs and so out of a proxy's log.
 @routes.route("/studies/<name>/participants", methods=["GET", "POST"])
 def participants(name: str) -> Response:
     watched = watch(name)
     filters = {key: request.values.get(key, "") for key in ("standing", "condition")}
     if not all(map(str.isprintable, filters.values())):
         raise UserError("There is no such standing or condition.")
-    search, number = field("search"), request.values.get("page", 1, type=int)
+    if request.method == "POST":
+        chosen = {key: value for key, value in filters.items() if value}
+        return to_results("participants", field("search"), name=name, **chosen)
     with database().read() as connection:
-        page = roster.listing(connection, watched, number, search=search, **filters)
+        page = roster.listing(connection, watched, page_number(), search=searched(), **filters)
     return show(
         "participants",
         watched=watched,
         page=page,
-        search=search,
+        search=searched(),
         filters=filters,
         standings=monitoring.STANDINGS,
         reasons={row.id: exclusions.exclusion_reasons(row._asdict()) for row in page.rows},
@@ -47,18 +50,27 @@ def participants(name: str) -> Response:
 
 @routes.get(f"/sessions/<{NUMBER}:session_id>")
 def session(session_id: int) -> Response:
-    found = _session(session_id)
+    found = session_of(session_id)
     watched = watch(found.study, found.kind)
     with database().read() as connection:
         person = roster.session(connection, watched, session_id) or abort(404)
         stored = {
+            "account": payments.account(connection, session_id),
+            "decided": decisions.decided(connection, session_id),
             "trials": roster.trials_of(connection, session_id, page_number("trials")),
             "events": roster.events_of(connection, session_id, page_number("events")),
             "interruptions": roster.interruptions(connection, session_id),
             "entries": audit.entries(connection, found.study, page_number(), session_id),
         }
-    verdicts = exclusions.session_verdicts(person._asdict())
-    return show("session", 200, watched=watched, person=person, verdicts=verdicts, **stored)
+    return show(
+        "session",
+        200,
+        watched=watched,
+        person=person,
+        verdicts=exclusions.session_verdicts(person._asdict()),
+        code=roster.code_shown(dashboard().catalogue, person),
+        **stored,
+    )
 
 
 @routes.post(f"/sessions/<{NUMBER}:session_id>/decision")
@@ -66,36 +78,36 @@ def decide(session_id: int) -> Response:
     if field("decision") not in _DECISIONS:
         raise UserError("Choose whether to include or to exclude.")
     included = _DECISIONS[field("decision")]
-    decisions.override(database(), _session(session_id).id, included, field("reason"))
+    decisions.override(database(), session_of(session_id).id, included, field("reason"), shown())
     notice = f"This participant is now {decisions.OVERRIDE_ACTIONS[included]}."
     return done(notice, "session", session_id=session_id)
 
 
-@routes.post(f"/sessions/<{NUMBER}:session_id>/paid")
-def mark_paid(session_id: int) -> Response:
-    paid = field("paid") == "yes"
-    payments.mark_paid(database(), _session(session_id).id, paid)
-    return done(f"Marked as {'paid' if paid else 'unpaid'}.", "session", session_id=session_id)
+@routes.post(f"/sessions/<{NUMBER}:session_id>/withdrawal/<any(delete, restore):choice>")
+def settle_withdrawal(session_id: int, choice: str) -> Response:
+    restore = choice == "restore"
+    decisions.settle_withdrawal(database(), session_of(session_id).id, restore, shown())
+    notice = "The answers are restored." if restore else "The answers are deleted for good."
+    return done(notice, "session", session_id=session_id)
 
 
 @routes.route("/erase", methods=["GET", "POST"])
 def erase() -> Response:
-    """Ask who, then show what would go, then erase."""
-    if request.method != "POST":
+    """Ask who, then show what would go."""
+    meaning = request.values.get("meaning") or None
+    if request.method == "POST":
+        return to_results("erase", field("who"), meaning=meaning)
+    if not (who := searched()):
         return show("erase")
     try:
         with database().read() as connection:
-            person = erasure.find_person(connection, field("who"), field("meaning") or None)
+            person = erasure.find_person(connection, who, meaning)
     except UserError as error:
-        return show("erase", 400, refusal=str(error))
-    if field("confirmed") != "yes":
-        return show("erase", person=person)
-    erasure.erase(database(), person)
+        return show("erase", 400, who=who, refusal=str(error))
+    return show("erase", who=who, person=person)
+
+
+@routes.post("/erase/confirmed")
+def erase_confirmed() -> Response:
+    erasure.erase(database(), field("who"), field("meaning") or None, shown())
     return done("The person is erased.", "overview")
-
-
-def _session(session_id: int) -> Row:
-    query = select(sessions.c.id, sessions.c.study, sessions.c.kind).filter_by(id=session_id)
-    with database().read() as connection:
-        found = connection.execute(query.where(sessions.c.kind != "preview")).first()
-    return found or abort(404, "There is no such participant. They may have been erased.")

@@ -9,16 +9,22 @@ from werkzeug import Response
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.recruiting import earlier, links
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
+from categorylab.experiment_server.sessions.endings import recruiting_now
+from categorylab.experiment_server.sessions.simulation_key import simulation_key
 from categorylab.experiment_server.storage.keys import secret_key
+from categorylab.experiment_server.study.settings import Recruiting
 from categorylab.experiment_server.web.admin.common import (
     dashboard,
     database,
     done,
     field,
+    page_number,
     routes,
     show,
+    shown,
     watch,
 )
+from categorylab.experiment_server.web.admin.searches import searched, to_results
 
 
 @routes.get("/studies/<name>/recruit")
@@ -32,15 +38,40 @@ def recruit(name: str) -> Response:
         for condition in (watched.study.conditions if watched.study else [])
     }
     with database().read() as connection:
-        n_listed = earlier.count_listed(connection, name)
+        listed = earlier.extent(connection, name)
     return show(
         "recruit",
         watched=watched,
         links={key: address + recruiter.query for key, recruiter in RECRUITERS.items()},
         is_public=base.startswith("https:"),
         previews=previews,
-        n_listed=n_listed,
+        listed=listed,
+        recruiting=recruiting_now(dashboard().catalogue, name) if watched.study else Recruiting(),
+        only_previews=dashboard().settings.is_public
+        and not watched.fault
+        and dashboard().catalogue.is_built_in(name),
+        simulation_key=simulation_key(database()),
     )
+
+
+@routes.get("/studies/<name>/earlier")
+def earlier_list(name: str) -> Response:
+    watched = watch(name, "real")
+    with database().read() as connection:
+        page = earlier.listing(connection, name, page_number(), searched())
+    return show("earlier", watched=watched, page=page, search=searched())
+
+
+@routes.post("/studies/<name>/earlier/search")
+def find_earlier(name: str) -> Response:
+    return to_results("earlier_list", field("search"), name=name)
+
+
+@routes.post("/studies/<name>/earlier/remove")
+def remove_earlier(name: str) -> Response:
+    earlier.remove(database(), watch(name).name, field("id"))
+    place = {"q": request.args.get("q"), "page": page_number()}
+    return done("The ID is off the list.", "earlier_list", name=name, **place)
 
 
 @routes.post("/studies/<name>/earlier")
@@ -58,5 +89,5 @@ def import_earlier(name: str) -> Response:
 
 @routes.post("/studies/<name>/earlier/clear")
 def clear_earlier(name: str) -> Response:
-    earlier.clear_list(database(), watch(name).name)
+    earlier.clear_list(database(), watch(name).name, shown())
     return done("The list of earlier participants is empty.", "recruit", name=name)

@@ -15,6 +15,7 @@ from categorylab.experiment_server.web.admin.common import (
     page_number,
     routes,
     show,
+    shown,
     watch,
 )
 from categorylab.experiment_server.web.admin.plots import plot
@@ -35,8 +36,9 @@ def overview() -> Response:
     watched = [monitoring.watch(catalogue, name, chosen_kind(), now) for name in names]
     with database().read() as connection:
         studies = [(one, monitoring.filling(connection, one)) for one in watched]
+        held = monitoring.held_withdrawals(connection)
     studies.sort(key=lambda study: (not study[1].standings["active"], not study[1].standings))
-    return show("overview", studies=studies)
+    return show("overview", studies=studies, held=held)
 
 
 @routes.get("/studies/<name>")
@@ -49,6 +51,8 @@ def progress(name: str) -> Response:
             "dropouts": monitoring.dropouts_by_screen(connection, watched),
             "exclusions": monitoring.exclusions_by_reason(connection, watched),
             "turned_away": monitoring.turned_away(connection, name),
+            "refused_links": monitoring.refused_links(connection, name),
+            "held": monitoring.held_withdrawals(connection, name),
             "median_duration": monitoring.median_duration(connection, watched),
             "n_designs": monitoring.count_designs(connection, watched),
         }
@@ -59,7 +63,7 @@ def progress(name: str) -> Response:
 
 @routes.post("/studies/<name>/state")
 def set_state(name: str) -> Response:
-    decisions.set_state(database(), watch(name).name, field("state"))
+    decisions.set_state(database(), watch(name).name, field("state"), shown())
     return done(_STATE_NOTICES[field("state")], "progress", name=name)
 
 

@@ -13,7 +13,7 @@ function showLocalTimes(root) {
 async function refresh() {
   const parts = document.querySelectorAll("[data-live]");
   if (!parts.length || document.hidden) return;
-  const response = await fetch(parts[0].dataset.live || location.href).catch(() => null);
+  const response = await fetch(location.href).catch(() => null);
   // The login has ended, or the participant was erased.
   if (response?.redirected || response?.status === 404) return location.reload();
   const html = response?.ok ? await response.text().catch(() => null) : null;
