@@ -4,14 +4,16 @@ Each job carries its own seed and the jobs never depend on the number of workers
 the results.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
+from multiprocessing.pool import ThreadPool
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from categorylab.analysis.errors import AnalysisError
 
@@ -24,7 +26,7 @@ CONNECT_S = 10
 
 @dataclass(frozen=True)
 class Runner:
-    """`workers` is the number of processes, by default one a core; `dask` a scheduler's address."""
+    """`workers` work at once, by default one a core. `dask` is a scheduler's address."""
 
     workers: int | None = None
     dask: str | None = None
@@ -40,19 +42,23 @@ class Runner:
                 "Dask is not installed. Add it with: pip install 'categorylab[dask]'"
             )
 
-    def map(self, work: Callable[[Job], Done], jobs: Sequence[Job]) -> list[Done]:
-        """The results, in the order of the jobs."""
+    def map(
+        self, work: Callable[[Job], Done], jobs: Sequence[Job], threads: bool = False
+    ) -> list[Done]:
+        """The results, in the order of the jobs. `threads` start faster than processes."""
         each = partial(_on_one_thread, work)
         if self.dask:
             arriving = _on_cluster(each, jobs, self.dask)
+        elif threads:
+            arriving = _in_threads(work, jobs, self.workers or os.cpu_count() or 1)
         else:
-            processes = min(self.workers or cpu_count(), len(jobs))
-            arriving = Parallel(processes, return_as="generator")(map(delayed(each), jobs))
+            arriving = _in_processes(each, jobs, self.workers)
         results: list[Done] = []
-        for result in arriving:
-            results.append(result)
-            if self.progress:
-                self.progress(len(results), len(jobs))
+        with closing(arriving):  # so that Ctrl-C ends the workers
+            for result in arriving:
+                results.append(result)
+                if self.progress:
+                    self.progress(len(results), len(jobs))
         return results
 
 
@@ -62,11 +68,35 @@ def blocks(total: int, size: int) -> list[range]:
 
 def _on_one_thread(work: Callable[[Job], Done], job: Job) -> Done:
     # The jobs fill the cores already, and BLAS rounds differently on more threads.
-    with threadpool_limits(1):
+    with ThreadpoolController().limit(limits=1):
         return work(job)
 
 
-def _on_cluster(work: Callable[[Job], Done], jobs: Sequence[Job], address: str) -> Iterator[Done]:
+def _in_threads(work: Callable[[Job], Done], jobs: Sequence[Job], n: int) -> Generator[Done]:
+    with _blas().limit(limits=1):
+        if min(n, len(jobs)) <= 1:
+            yield from map(work, jobs)
+            return
+        with ThreadPool(min(n, len(jobs))) as pool:
+            yield from pool.imap(work, jobs)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    """Finding NumPy's takes as long as a small fit."""
+    return ThreadpoolController()
+
+
+def _in_processes(
+    work: Callable[[Job], Done], jobs: Sequence[Job], n: int | None
+) -> Generator[Done]:
+    from joblib import Parallel, cpu_count, delayed
+
+    processes = max(1, min(n or cpu_count(), len(jobs)))
+    yield from Parallel(processes, return_as="generator")(map(delayed(work), jobs))
+
+
+def _on_cluster(work: Callable[[Job], Done], jobs: Sequence[Job], address: str) -> Generator[Done]:
     from distributed import Client
     from distributed.comm import get_address_host_port
 

@@ -1,4 +1,4 @@
-"""From a trial table to the padded batches that models take."""
+"""From a trial table to groups of people whom a model is run on together."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,136 +6,136 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import feature_columns
-from categorylab.analysis.fitting.categories import taught_one_category
-from categorylab.analysis.models import Batch, Model
+from categorylab.analysis.data.trials import require_features
+from categorylab.analysis.fitting.categories import Categories
+from categorylab.analysis.models.base import Model, Vectorised
+from categorylab.analysis.models.batch import NO_LABEL, Batch
 
-MAX_FEATURES = 20
-MAX_CELLS_A_PERSON = 25_000_000
-CELLS_A_BATCH = 100_000
+# Work is counted in numbers that a vectorised model computes, at one set of values.
+MAX_WORK_A_PERSON = 100_000_000
+WORK_A_CHUNK = 200_000
+WORK_A_PROBE = 8  # to turn strengths into a likelihood
+WORK_A_PYTHON_STEP = 1000
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """A batch and its origin: table row `rows[i]` is the probe at flat index `slots[i]`."""
+    """Some people's trials, a row each. Table row `rows[i]` is the probe at `slots[i]`."""
 
-    batch: Batch
+    x: np.ndarray
+    labels: np.ndarray
+    asked: np.ndarray
+    n_categories: int
     people: np.ndarray
     rows: np.ndarray
-    slots: np.ndarray
+    slots: tuple[np.ndarray, np.ndarray]  # the place in `people`, and among that person's probes
+
+    def batch(self) -> Batch:
+        return Batch.of(self.x, self.labels, self.asked, self.n_categories)
+
+
+class People:
+    """A canonical table as arrays. People are numbered in table order."""
+
+    def __init__(self, trials: pd.DataFrame) -> None:
+        columns = require_features(trials)
+        self.x = trials[columns].to_numpy(float)
+        self.person, self.names = pd.factorize(trials["participant"])
+        self.first_rows = Runs(self.person, len(self.names)).start
+        self.categories = Categories(trials, self.person)
+        self.stimulus = trials.groupby(columns, sort=False).ngroup().to_numpy()
+
+    def count(self, rows: pd.Series | np.ndarray) -> np.ndarray:
+        """How many of these rows, or of the rows in this mask, each person has."""
+        return np.bincount(self.person[np.asarray(rows)], minlength=len(self.names))
+
+    def why_not(self, model: Model) -> np.ndarray:
+        """For each person, why the model does not apply, or ""."""
+        n = self.categories.n
+        if not any(model.why_not(self.x, each) for each in np.unique(n)):
+            return np.full(len(n), "", object)
+        own = np.split(self.x, self.first_rows[1:])
+        return np.array(list(map(model.why_not, own, n.tolist())), object)
 
 
 class Layout:
-    """The wanted rows of a canonical table, as probes. People are numbered in table order.
+    """The wanted rows as probes, among the examples that come before them.
 
     Rows with the same person, stimulus and history share a probe, so repeated tests cost nothing.
     """
 
-    def __init__(self, trials: pd.DataFrame, wanted: np.ndarray) -> None:
-        columns = feature_columns(trials)
-        self.x = trials[columns].to_numpy(float)
-        self.person, self.names = pd.factorize(trials["participant"])
-        self.everyone = _Runs(self.person, len(self.names))
-        stimulus = trials.groupby(columns, sort=False).ngroup().to_numpy()
-        kinds = stimulus.max() + 1
-
-        labelled = (trials["category"].notna() & (trials["phase"] != "test")).to_numpy()
-        earlier = labelled.cumsum() - labelled
-        history = earlier + self.person  # changes with each example and each person
-        self.seen = earlier - earlier[self.everyone.start][self.person]
-        self.is_a = trials["category"].isin(["A"]).to_numpy()
-
+    def __init__(self, people: People, wanted: np.ndarray) -> None:
+        self.people, person, n = people, people.person, len(people.names)
+        labelled, kinds = people.categories.label != NO_LABEL, people.stimulus.max() + 1
+        history = labelled.cumsum() - labelled + person  # changes with each example and person
         self.rows = np.flatnonzero(wanted)
-        self.probe_rows, self.probe_of = _distinct(history * kinds + stimulus, self.rows)
-        self.probes = _Runs(self.person[self.probe_rows], len(self.names))
-        self.wanted = _Runs(self.person[self.rows], len(self.names))
+        keys = (history * kinds + people.stimulus)[self.rows]
+        _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+        self.asked = np.zeros(len(person), bool)
+        self.asked[self.rows[first]] = True
+        self.probes = people.count(self.asked)
+        earlier_people = (self.probes.cumsum() - self.probes)[person[self.rows]]
+        self.probe_of = self.asked.cumsum()[self.rows[first][same]] - 1 - earlier_people
 
-        needed = np.zeros(len(self.names), int)
-        np.maximum.at(needed, self.person[self.rows], self.seen[self.rows])
-        self.example_rows = np.flatnonzero(labelled & (self.seen < needed[self.person]))
-        self.examples = _Runs(self.person[self.example_rows], len(self.names))
-        keys = self.person * kinds + stimulus
-        self.stimulus_rows, self.stimulus_of = _distinct(keys, self.example_rows)
-        self.stimuli = _Runs(self.person[self.stimulus_rows], len(self.names))
+        last = np.full(n, -1)
+        last[person[self.asked]] = np.flatnonzero(self.asked)
+        examples = labelled & (np.arange(len(person)) < last[person])
+        self.examples = people.count(examples)
+        distinct = pd.unique((person * kinds + people.stimulus)[examples])
+        self.stimuli = np.bincount(distinct // kinds, minlength=n)
+        self.steps = np.flatnonzero(examples | self.asked)
+        self.step_runs, self.row_runs = Runs(person[self.steps], n), Runs(person[self.rows], n)
 
-        self.one_category = taught_one_category(trials, self.person)
+    def work(self, model: Model) -> np.ndarray:
+        """For each person."""
+        if isinstance(model.learner, Vectorised):
+            return self.probes * (model.learner.cost(self.stimuli, self.examples) + WORK_A_PROBE)
+        return (self.probes + self.examples) * WORK_A_PYTHON_STEP
 
-    def any(self, mask: pd.Series | np.ndarray) -> np.ndarray:
-        """Which people have a row in the mask."""
-        return np.bincount(self.person[np.asarray(mask)], minlength=len(self.names)) > 0
-
-    def objections(self, model: Model) -> np.ndarray:
-        """For each person, why the model cannot be run, or ""."""
-        if self.x.shape[1] > MAX_FEATURES:
-            reasons = [f"the limit is {MAX_FEATURES} features, and there are {self.x.shape[1]}"]
-            return np.array(reasons * len(self.names), object)
-        own = np.split(self.x, self.everyone.start[1:])
-        found = np.array(list(map(model.objection, own, self.one_category.tolist())), object)
-        found[(found == "") & (self.probes.size * self._width(model) > MAX_CELLS_A_PERSON)] = (
-            f"the limit is {MAX_CELLS_A_PERSON:,} pairs of a trial and an earlier example a person"
-        )
-        return found
+    def why_not(self, model: Model) -> np.ndarray:
+        reasons = self.people.why_not(model)
+        if isinstance(model.learner, Vectorised):
+            reasons[(reasons == "") & (self.work(model) > 1.01 * MAX_WORK_A_PERSON)] = (
+                f"the limit is {MAX_WORK_A_PERSON:,} pairs of a trial and an example a person"
+            )
+        return reasons
 
     def chunks(self, model: Model, people: np.ndarray) -> Iterator[Chunk]:
-        """These people in batches of one kind of task and of like size, to keep padding small."""
-        probes, width = self.probes.size, self._width(model)
-        for one_category in (False, True):
-            alike = people[(self.one_category[people] == one_category) & (probes[people] > 0)]
-            alike = alike[np.lexsort((width[alike], probes[alike]))]
+        """These people, in groups with one number of categories and of like size."""
+        work, n_categories = self.work(model), self.people.categories.n
+        people = people[self.probes[people] > 0]
+        for n in np.unique(n_categories[people]).tolist():
+            alike = people[n_categories[people] == n]
+            alike = alike[np.argsort(work[alike], kind="stable")]
             while len(alike):
-                some = alike[:CELLS_A_BATCH]
-                padded = probes[some] * np.maximum.accumulate(width[some])
-                padded = padded * np.arange(1, len(some) + 1)
-                waste = padded - (probes[some] * width[some]).cumsum()
-                too_many = (padded > CELLS_A_BATCH) | (waste > CELLS_A_BATCH / 5)
+                some = work[alike[:WORK_A_CHUNK]]
+                padded = some * np.arange(1, len(some) + 1)
+                too_many = (padded > WORK_A_CHUNK) | (padded - some.cumsum() > WORK_A_CHUNK / 8)
                 size = max(1, too_many.argmax()) if too_many.any() else len(some)
-                yield self._chunk(alike[:size], one_category)
+                yield self._chunk(alike[:size], n)
                 alike = alike[size:]
 
-    def _width(self, model: Model) -> np.ndarray:
-        own = model.width(self.stimuli.size, self.examples.size)
-        return np.maximum(np.maximum(self.stimuli.size, own), 1)
-
-    def _chunk(self, people: np.ndarray, one_category: bool) -> Chunk:
-        probes = self.probe_rows[self.probes.padded(people)]
-        examples = self.examples.padded(people)
-        stimuli = self.x[self.stimulus_rows[self.stimuli.padded(people)]]
-        if not examples.size:
-            stimuli = self.x[probes[:, :1]]
-        shown = self.stimulus_of[examples] - self.stimuli.start[people, None]
-        batch = Batch(
-            self.x[probes],
-            self.seen[probes],
-            stimuli,
-            shown.clip(0, stimuli.shape[1] - 1),
-            self.is_a[self.example_rows[examples]],
-            one_category,
-        )
-        member, wanted = self.wanted.flat(people)
-        probe = self.probe_of[wanted] - self.probes.start[people][member]
-        return Chunk(batch, people, self.rows[wanted], member * probes.shape[1] + probe)
+    def _chunk(self, people: np.ndarray, n_categories: int) -> Chunk:
+        member, place, step = self.step_runs.flat(people)
+        steps, real = (np.zeros((len(people), place.max() + 1), kind) for kind in (np.intp, bool))
+        steps[member, place], real[member, place] = self.steps[step], True
+        labels = np.where(real, self.people.categories.label[steps], NO_LABEL)
+        member, _, wanted = self.row_runs.flat(people)
+        rows, slots = self.rows[wanted], (member, self.probe_of[wanted])
+        x, asked = self.people.x[steps], real & self.asked[steps]
+        return Chunk(x, labels, asked, n_categories, people, rows, slots)
 
 
-class _Runs:
+class Runs:
     """Where each person's entries lie in an array that is sorted by person."""
 
     def __init__(self, person: np.ndarray, people: int) -> None:
         self.size = np.bincount(person, minlength=people)
         self.start = self.size.cumsum() - self.size
 
-    def padded(self, people: np.ndarray) -> np.ndarray:
-        """Indices with one row a person; a short row repeats its last."""
-        size = self.size[people, None]
-        return (self.start[people, None] + np.minimum(np.arange(size.max()), size - 1)).clip(0)
-
-    def flat(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For all these people's entries: the person's place in `people`, and the index."""
+    def flat(self, people: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each of these people's entries: whose it is, its place among theirs, its index."""
         size = self.size[people]
         member = np.repeat(np.arange(len(people)), size)
-        return member, np.arange(size.sum()) + (self.start[people] - size.cumsum() + size)[member]
-
-
-def _distinct(keys: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One of `rows` for each distinct key, in key order, and each row's place among those."""
-    _, first, place = np.unique(keys[rows], return_index=True, return_inverse=True)
-    return rows[first], place
+        place = np.arange(size.sum()) - (size.cumsum() - size)[member]
+        return member, place, place + self.start[people][member]

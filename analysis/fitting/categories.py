@@ -1,46 +1,80 @@
-"""Who was taught one category, and who two."""
+"""Which categories each person had to choose among."""
 
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import counted
+from categorylab.analysis.data.trials import LETTERS, counted
 
-# With this many labels in a condition and no B among them, B is not merely yet to come.
-ENOUGH_LABELS = 20
+# With this many labels a category in a condition, one that is missing is not merely yet to come.
+ENOUGH_LABELS = 10
 
 
-def taught_one_category(trials: pd.DataFrame, person: np.ndarray) -> np.ndarray:
-    """For each person of a canonical table; `person` numbers its rows from 0."""
+class Categories:
+    """For a canonical table, whose rows `person` numbers from 0.
 
-    def count(mask: pd.Series) -> np.ndarray:
-        return np.bincount(person[mask.to_numpy()], minlength=person.max(initial=-1) + 1)
+    A person has the categories of their condition, as some may not have come up before they left.
+    """
 
-    is_test = trials["phase"] == "test"
-    labels, labels_b = count(~is_test), count(trials["category"].isin(["B"]))
-    # Without examples, the answers are all there is to go by.
-    only_a = (labels_b == 0) & ((labels > 0) | (count(trials["choice"].isin(["B"])) == 0))
-    if not only_a.any():
-        return only_a
-    # Someone who left a learning task before any B came up still had two categories.
-    condition = pd.factorize(trials["condition"].iloc[np.unique(person, return_index=True)[1]])[0]
-    has_no_b = (np.bincount(condition, labels_b) == 0) & (
-        np.bincount(condition, labels) >= ENOUGH_LABELS
-    )
-    return only_a & (
-        (count(trials["phase"] == "learn") == 0)
-        | (count(trials["choice"].isin(["not-A"])) > 0)
-        | (has_no_b[condition] & (count(is_test) > 0))
-    )
+    def __init__(self, trials: pd.DataFrame, person: np.ndarray) -> None:
+        def count(mask: pd.Series | np.ndarray) -> np.ndarray:
+            return np.bincount(person[np.asarray(mask)], minlength=len(condition))
+
+        def by_condition(letter: np.ndarray) -> np.ndarray:
+            found = np.zeros((condition.max() + 1, len(LETTERS)), bool)
+            found[condition[person[letter >= 0]], letter[letter >= 0]] = True
+            return found[condition]
+
+        first_rows = np.unique(person, return_index=True)[1]
+        condition = pd.factorize(trials["condition"].iloc[first_rows])[0]
+        category, choice = (_letters(trials[name]) for name in ("category", "choice"))
+        is_test, not_a = (trials["phase"] == "test").to_numpy(), trials["choice"].isin(["not-A"])
+        labels = np.bincount(condition, count(~is_test))[condition]
+        self.shown = by_condition(np.where(is_test, -1, category))
+        used = by_condition(category) | by_condition(choice)
+
+        # Without examples, the answers are all there is to go by.
+        only_a = (count(category > 0) == 0) & ((count(~is_test) > 0) | (count(choice > 0) == 0))
+        no_other = ~by_condition(category)[:, 1:].any(axis=1) & (labels >= 2 * ENOUGH_LABELS)
+        self.only_one = only_a & (
+            (count(trials["phase"] == "learn") == 0)
+            | (count(not_a | trials["category"].isin(["not-A"])) > 0)
+            | (no_other & (count(is_test) > 0))
+        )
+
+        up_to = (used * np.arange(1, len(LETTERS) + 1)).max(axis=1, initial=2)
+        complete = (labels >= ENOUGH_LABELS * up_to) & (used.sum(axis=1) > 1)
+        first = np.arange(len(LETTERS)) < np.where(self.only_one, 2, up_to)[:, None]
+        self.used = np.where((complete & ~self.only_one)[:, None], used, first)
+        self.n = np.where(self.only_one, 1, self.used.sum(axis=1))
+        number = self.used.cumsum(axis=1) - 1
+        # Each row's label and response, numbered among the person's categories; −1 for none.
+        self.label = np.where(is_test | (category < 0), -1, number[person, category])
+        self.response = np.where(choice < 0, -1, number[person, choice])
+        self.response[not_a.to_numpy() & (self.n[person] <= 2)] = 1
+        self.chose_other = count(choice > 0) > 0
+
+
+def _letters(column: pd.Series) -> np.ndarray:
+    codes, found = pd.factorize(column)
+    return np.array([*(LETTERS.index(name) if name in LETTERS else -1 for name in found), -1])[
+        codes
+    ]
 
 
 def category_notes(trials: pd.DataFrame) -> list[str]:
-    """A sentence if anyone's B is read as not-A."""
-    person = pd.factorize(trials["participant"])[0]
-    chose_b = np.unique(person[trials["choice"].isin(["B"]).to_numpy()])
-    if not (n := int(taught_one_category(trials, person)[chose_b].sum())):
-        return []
-    return [
-        f"{counted(n, 'participant')} saw only examples of A, yet answered B. The models take "
-        "this as a task with one category, where B means not-A. If B was taught too, add its "
-        "examples to the data as study rows."
-    ]
+    """Sentences on answers that name a category which was never taught."""
+    found, notes = Categories(trials, pd.factorize(trials["participant"])[0]), []
+    if n := int((found.only_one & found.chose_other).sum()):
+        notes.append(
+            f"{counted(n, 'participant')} saw only examples of A, yet answered B. The models take "
+            "this as a task with one category, where B means not-A. If B was taught too, add its "
+            "examples to the data as study rows."
+        )
+    taught = ~found.only_one & found.shown.any(axis=1)
+    if (untaught := (found.used & ~found.shown)[taught]).any():
+        notes.append(
+            f"In the conditions of {counted(int(untaught.any(axis=1).sum()), 'participant')}, "
+            f"nobody was shown an example of {', '.join(np.array(LETTERS)[untaught.any(axis=0)])}. "
+            "The GCM and the prototype model guess until they have met every category."
+        )
+    return notes

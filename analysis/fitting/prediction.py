@@ -1,16 +1,17 @@
-"""A model's P(A) on every trial."""
+"""A model's predictions on every trial."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import feature_columns, prepare_trials
+from categorylab.analysis.data.trials import LETTERS, feature_columns, prepare_trials
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting.batching import Layout
+from categorylab.analysis.fitting.batching import Layout, People
 from categorylab.analysis.fitting.scoring import scored
-from categorylab.analysis.models import Model, get_model
+from categorylab.analysis.models.base import Model, for_batch
+from categorylab.analysis.models.parameters import Parameter, weight_sets
+from categorylab.analysis.models.registry import get_model
 
 GIVEN_ROW = "_given_row"  # follows each row through the sorting
 
@@ -25,72 +26,107 @@ def predict(
 
     `parameters` is one set of values for everyone, with defaults for those left out, or a table of
     fits. The result is NaN on study rows, and for people whom the table has no fit for.
-    `trace` asks for one of the model's inner quantities in place of P(A).
+    `trace` asks for another category ("p_b", "p_c", …) or one of the model's inner quantities.
     """
-    index, model = trials.index, get_model(model)
+    index, model, name = trials.index, get_model(model), trace or "p_a"
     trials = prepare_trials(trials.assign(**{GIVEN_ROW: np.arange(len(trials))}))
-    given_row = trials[GIVEN_ROW].to_numpy()
-    layout = Layout(trials, (trials["phase"] != "study").to_numpy())
-    n_features = layout.x.shape[1]
-    objections = layout.objections(model)
-    if isinstance(parameters, pd.DataFrame):
-        own = _per_person(trials.iloc[layout.everyone.start], model, parameters, n_features)
-        own = own[objections[own.index] == ""]
-        people, given = own.index.to_numpy(), {name: own[name].to_numpy() for name in own}
-    elif objections.any():
-        raise AnalysisError(f"{model.name} does not apply: {max(objections)}.")
-    else:
-        people, given = np.arange(len(layout.names)), dict(parameters)
-    values = model.values(given, n_features)
-    if trace is not None:
-        if trace not in model.traces:
-            raise AnalysisError(f"{model.name} does not trace {trace!r}.")
-        model, values["lapse"] = replace(model, predict=model.traces[trace]), np.asarray(0.0)
-    p = np.full(len(trials), np.nan)
-    for chunk in layout.chunks(model, people):
-        places = np.searchsorted(people, chunk.people)
-        some = {name: v[None, places] if v.ndim else v for name, v in values.items()}
-        p[given_row[chunk.rows]] = model.p_a(chunk.batch, some).ravel()[chunk.slots]
-    return pd.Series(p, index=index, name=trace or "p_a")
+    traces = [name] if name in model.traces else []
+    found = _predictions(trials, People(trials), model, parameters, traces)
+    if name not in found:
+        raise AnalysisError(f"{model.name} does not trace {trace!r}.")
+    return pd.Series(found[name][trials[GIVEN_ROW].to_numpy().argsort()], index, name=name)
 
 
-def _per_person(
-    people: pd.DataFrame, model: Model, fits: pd.DataFrame, n_features: int
+def belief(trials: pd.DataFrame, pi: float, delta: float) -> pd.Series:
+    """DISC-LM's belief in independence before each trial's feedback, on the index of `trials`."""
+    return predict(trials, "disc-lm", {"pi": pi, "delta": delta}, "belief")
+
+
+def prediction_table(
+    trials: pd.DataFrame,
+    models: str | Model | Sequence[str | Model],
+    fits: pd.DataFrame,
+    skip_first: int | None = None,
+    skip_last: int | None = None,
 ) -> pd.DataFrame:
-    """The parameters of those who have a fit, indexed by their number."""
+    """For each model and fitted person's trial: `scored`, `p_a`, `p_b`, … and what it traces."""
+    trials = prepare_trials(trials)
+    people, tables = People(trials), []
+    columns = ["participant", "condition", "trial", "phase", "stage", "block", "item"]
+    columns += [*feature_columns(trials), "category", "choice", "rating", "count"]
+    shared = trials[[name for name in columns if name in trials]]
+    shared = shared.assign(scored=scored(trials, skip_first, skip_last))
+    for model in map(get_model, [models] if isinstance(models, str | Model) else models):
+        found = _predictions(trials, people, model, fits, None)
+        tables.append(shared.assign(model=model.name, **found)[~np.isnan(found["p_a"])])
+    return pd.concat(tables, ignore_index=True)
+
+
+def _predictions(
+    trials: pd.DataFrame,
+    people: People,
+    model: Model,
+    parameters: Mapping[str, float] | pd.DataFrame,
+    only: list[str] | None,
+) -> dict[str, np.ndarray]:
+    """The probabilities and traces on each row. `only` names traces, or none for probabilities."""
+    layout = Layout(people, (trials["phase"] != "study").to_numpy())
+    why_not, n_features, categories = layout.why_not(model), people.x.shape[1], people.categories
+    if isinstance(parameters, pd.DataFrame):
+        table = _per_person(trials.iloc[people.first_rows], model, parameters)
+    elif why_not.any():
+        raise AnalysisError(f"{model.name} does not apply: {max(why_not)}.")
+    traces = {
+        name: np.full(len(trials), np.nan) for name in (model.traces if only is None else only)
+    }
+    letters = np.flatnonzero(categories.used.any(axis=0)).max() + 1
+    p = np.full((letters, len(trials)), np.nan)
+    for n in np.unique(categories.n).tolist():
+        who, given = np.flatnonzero((categories.n == n) & (why_not == "")), parameters
+        if isinstance(parameters, pd.DataFrame):
+            own = _completed(table.iloc[who], model, model.parameters_for(n_features, n))
+            who, given = own.index.to_numpy(), {name: own[name].to_numpy() for name in own}
+        values = model.values(given, n_features, n) if len(who) else {}
+        for chunk in layout.chunks(model, who):
+            batch, places = chunk.batch(), np.searchsorted(who, chunk.people)
+            some = {name: v[None, places] if v.ndim else v for name, v in values.items()}
+            for name, column in traces.items():
+                column[chunk.rows] = model.traces[name](batch, for_batch(some))[0][chunk.slots]
+            if not only:
+                letter = categories.used[chunk.people].nonzero()[1].reshape(len(places), -1).T
+                found = model.probabilities(batch, some)[:, 0, *chunk.slots]
+                p[:, chunk.rows] = 0
+                p[letter[:, chunk.slots[0]], chunk.rows] = found
+    return {f"p_{c.lower()}": each for c, each in zip(LETTERS, p, strict=False)} | traces
+
+
+def _per_person(people: pd.DataFrame, model: Model, fits: pd.DataFrame) -> pd.DataFrame:
+    """Each person's row of the fits, which is empty if they have none."""
     if "model" in fits:
         if not (fits["model"] == model.name).any():
             raise AnalysisError(f"The table of fits has no rows for {model.name}.")
         fits = fits[fits["model"] == model.name]
     pooled = fits["pooled"].iloc[0] if "pooled" in fits else ""
     keys = people["condition" if pooled == "condition" else "participant"]
-    parameters = model.parameters_for(n_features)
-    table = fits[[name for name in parameters if name in fits]]
-    table = table.set_axis(fits["participant"].astype(str))
-    if table.columns.empty or table.index.has_duplicates:
-        raise AnalysisError(f"The fits need {model.name}'s parameters, and one row a participant.")
+    table = fits.set_axis(fits["participant"].astype(str))
+    if table.index.has_duplicates:
+        raise AnalysisError(f"The fits need one row a participant for {model.name}.")
     if len(table) and pooled != "study" and not keys.isin(table.index).any():
         raise AnalysisError("The fits name nobody in these trials. Read `participant` as text.")
-    table = table.reindex(["all"] * len(keys) if pooled == "study" else keys)
-    # A parameter that does not bear on someone's task is empty.
+    return table.reindex(["all"] * len(keys) if pooled == "study" else keys).reset_index(drop=True)
+
+
+def _completed(fits: pd.DataFrame, model: Model, parameters: dict[str, Parameter]) -> pd.DataFrame:
+    """The parameters of those who have a fit. One that does not bear on a task is empty there."""
+    table = fits[[name for name in parameters if name in fits]].astype(float)
+    if table.columns.empty:
+        raise AnalysisError(f"The fits need {model.name}'s parameters: {', '.join(parameters)}.")
     defaults = {name: model.pinned.get(name, parameters[name].default) for name in table}
-    return table.reset_index(drop=True).dropna(how="all").fillna(defaults)
-
-
-def prediction_table(
-    trials: pd.DataFrame,
-    models: Sequence[str | Model],
-    fits: pd.DataFrame,
-    skip_first: int | None = None,
-    skip_last: int | None = None,
-) -> pd.DataFrame:
-    """For each model and fitted person's trial: `scored`, `p_a`, and what the model traces."""
-    trials = prepare_trials(trials)
-    columns = ["participant", "condition", "trial", "phase", *feature_columns(trials)]
-    shared = trials[[*columns, "category", "choice", "rating", "count"]]
-    shared = shared.assign(scored=scored(trials, skip_first, skip_last))
-    tables = []
-    for model in map(get_model, models):
-        found = (predict(trials, model, fits, trace) for trace in (None, *model.traces))
-        tables.append(pd.concat([shared.assign(model=model.name), *found], axis="columns"))
-    return pd.concat(tables).dropna(subset="p_a", ignore_index=True)
+    table = table.dropna(how="all").fillna(defaults)
+    # A pool's biases may be spread over more categories than these people had.
+    for names in (
+        [p.name for p in s if p.role and p.name in table] for s in weight_sets(parameters)
+    ):
+        if "pooled" in fits and len(names) > 2:
+            table[names] = table[names].div(table[names].sum(axis="columns"), axis="index")
+    return table

@@ -7,9 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting.search import screening_points
-from categorylab.analysis.models import Model, Parameter
-from categorylab.analysis.models.base import NOISE, logistic, weight_left
+from categorylab.analysis.models.base import Model
+from categorylab.analysis.models.parameters import (
+    LAPSE,
+    Extent,
+    Parameter,
+    in_units,
+    logistic,
+    weight_sets,
+)
+from categorylab.analysis.models.plausible import on_grid
 
 MAX_GRID = 20_000
 MAX_GRID_WITH_SEARCH = 200
@@ -17,16 +24,22 @@ MAX_GRID_WITH_SEARCH = 200
 
 @dataclass(frozen=True)
 class Options:
-    """What the user asked of parameters."""
+    """What the user asked of parameters. On `equal_terms`, lapses and scaling are free too."""
 
     fix: Mapping[str, float]
     free: Sequence[str]
     grid: Mapping[str, Sequence[float]]
+    equal_terms: bool = False
 
-    def check(self, models: Sequence[Model], n_features: int) -> None:
+    def check(self, models: Sequence[Model], n_features: int, n_categories: int) -> None:
         """Each name must be asked one thing, and be open to it in at least one model."""
         names = [*self.fix, *dict.fromkeys(self.free), *self.grid]
-        known = [n for m in models for n in m.parameters_for(n_features) if n not in m.pinned]
+        known = [
+            name
+            for model in models
+            for name in model.parameters_for(n_features, n_categories)
+            if name not in model.pinned
+        ]
         for name in names:
             if names.count(name) > 1:
                 raise AnalysisError(
@@ -41,44 +54,77 @@ class Options:
 
 
 class Space:
-    """The parameters of one model, for people whose data has the given `traits`."""
+    """One model's parameters, for people with these numbers of categories, who may have `rated`.
 
-    def __init__(self, model: Model, n_features: int, options: Options, traits: set[str]) -> None:
-        self.parameters = model.parameters_for(n_features)
-        self.used = [n for n, p in self.parameters.items() if p.needs in (None, *traits)]
+    A setting of them is a cell of the grid and a point in the cube, which has an axis for each of
+    `searched`. Those that act after the learner come first.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        options: Options,
+        extent: Extent,
+        n_categories: np.ndarray,
+        rated: bool,
+        likelihood: bool,
+    ) -> None:
+        shape, self.extent = (len(extent.span), int(n_categories.max())), extent
+        self.parameters = model.parameters_for(*shape)
+        has = {
+            None: True,
+            "one category": 1 in n_categories,
+            "two categories": 2 in n_categories,
+            "several categories": n_categories.max() > 1,
+            "ratings": rated,
+        }
+        self.used = [name for name, p in self.parameters.items() if has[p.needs]]
         given = {n: v for n, v in options.fix.items() if n in self.parameters} | dict(model.pinned)
-        self.fixed = model.values(given, n_features)
+        if "bias_a" in self.used and "bias" in (*given, *options.grid) and "bias" not in self.used:
+            raise AnalysisError("Among more than two categories, set bias_a, bias_b and so on.")
+        self.fixed = model.values(given, *shape)
+        equal = [LAPSE.name, model.scaling] if options.equal_terms and model.scaling else []
         self.axes: dict[str, np.ndarray] = {}
         self.searched: list[Parameter] = []
-        for name in self.used:
-            parameter = self.parameters[name]
-            freed = name in options.free and parameter.scale != "category"
-            if name in given:
-                continue
-            if name in options.grid or (parameter.grid and not freed):
-                self.axes[name] = np.unique(parameter.check(options.grid.get(name, parameter.grid)))
-            elif freed or parameter.free:
-                self.searched.append(parameter)
-        self.weights = [name for name, p in self.parameters.items() if p.weight]
-        taken = sum(float(self.fixed[name]) for name in self.weights if name in given)
-        taken += sum(self.axes[name].min(initial=1) for name in self.weights if name in self.axes)
-        if taken > 1 - 1e-6:  # the other weights have nothing to share
-            self.fixed |= {p.name: np.asarray(0.0) for p in self.searched if p.weight}
-            self.searched = [parameter for parameter in self.searched if not parameter.weight]
-        self.estimated = [
-            n for n in self.used if n in self.axes or self.parameters[n] in self.searched
-        ]
-        self.fits_noise = NOISE in self.searched
-        self.searched = [parameter for parameter in self.searched if parameter != NOISE]
-        self.open_weights = [p.name for p in self.searched if p.weight]
-        if len(self.open_weights) == 1:  # it takes what the others leave
-            self.searched = [parameter for parameter in self.searched if not parameter.weight]
-        self.shares = np.array([parameter.weight for parameter in self.searched], bool)
+        for p in (self.parameters[name] for name in self.used if name not in given):
+            if p.name in options.grid or on_grid(p, p.name in options.free):
+                self.axes[p.name] = np.unique(p.check(options.grid.get(p.name, p.grid)))
+            elif p.free or p.name in (*options.free, *equal) or p.weight in options.free:
+                self.searched.append(p)
+
+        self.remainders: dict[str, str | None] = {}  # a weight that takes what one other leaves
+        self.sets = [self._open(members, given) for members in weight_sets(self.parameters)]
+        estimated = {*self.axes, *self.remainders, *(p.name for p in self.searched)}
+        self.estimated = [name for name in self.used if name in estimated]
+        gridded = sum(len(axis) > 1 and self.parameters[n].counted for n, axis in self.axes.items())
+        ties = sum(bool(names) and names[-1] not in self.remainders for names in self.sets)
+        self.n_parameters = gridded + len(self.searched) - ties
+        # Least squares says nothing of the ratings' noise, which is then found afterwards.
+        noise = self.parameters[model.rating_noise]
+        self.noise_apart = noise in self.searched and not likelihood
+        self.searched = [p for p in self.searched if p != noise or likelihood]
+        self.searched.sort(key=lambda parameter: parameter.role is None)
         self.grid_shape = tuple(len(axis) for axis in self.axes.values())
         self.grid = self._grid()
 
+    def _open(self, members: list[Parameter], given: Mapping[str, float]) -> list[str]:
+        """Settle how a set of weights is searched, and name those that share what is left."""
+        if not any(p in self.searched or p.name in self.axes for p in members):
+            return []
+        rest = [p for p in members if p.name not in given and p.name not in self.axes]
+        self.searched = [p for p in self.searched if p not in members]
+        lowest = {name: np.abs(axis).min(initial=1) for name, axis in self.axes.items()} | {**given}
+        if sum(lowest[p.name] ** p.power for p in members if p not in rest) > 1 - 1e-6:
+            self.fixed |= {p.name: np.asarray(0.0) for p in rest}
+            return []
+        names = [p.name for p in rest]
+        if len(rest) == 1 or (len(rest) == 2 and rest[0].power == 1):
+            self.remainders[rest.pop().name] = names[0] if len(names) == 2 else None
+        self.searched += rest
+        return names
+
     def _grid(self) -> dict[str, np.ndarray]:
-        """Every point, ordered so that the first of any tie has the lowest values."""
+        """Every cell, ordered so that the first of any tie has the lowest values."""
         size, limit = math.prod(self.grid_shape), MAX_GRID
         if self.searched:
             limit = MAX_GRID_WITH_SEARCH
@@ -91,49 +137,38 @@ class Space:
         mesh = np.meshgrid(*self.axes.values(), indexing="ij")
         return {name: axis.ravel() for name, axis in zip(self.axes, mesh, strict=True)}
 
-    @property
-    def n_parameters(self) -> int:
-        gridded = sum(size > 1 for size in self.grid_shape)
-        return int(gridded + len(self.searched) - self.shares.any() + self.fits_noise)
+    def values(self, cells: np.ndarray, points: np.ndarray) -> dict[str, np.ndarray]:
+        """Every parameter's value, from cells (candidates, units) and points (…, searched)."""
+        known = self.fixed | {name: axis[cells] for name, axis in self.grid.items()}
+        return in_units(self.parameters, known, self._relative(points), self.extent)
 
-    def screen(self) -> np.ndarray:
-        points = screening_points(len(self.searched)).copy()
-        if self.shares.any():
-            points[:, self.shares] = self._proportions(points)
-            return np.unique(points.round(12), axis=0)
-        return points
+    def _relative(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        found = {p.name: _from_unit(p, points[..., i]) for i, p in enumerate(self.searched)}
+        rest = {n: 1 - found[o] if o else np.asarray(1.0) for n, o in self.remainders.items()}
+        return found | rest
 
-    def values(
-        self, on_grid: Mapping[str, np.ndarray], points: np.ndarray
-    ) -> dict[str, np.ndarray]:
-        """Every parameter's value, from grid values and points shaped (…, searched)."""
-        values = self.fixed | dict(on_grid)
-        for column, parameter in enumerate(self.searched):
-            values[parameter.name] = _from_unit(parameter, points[..., column])
-        if self.weights:
-            others = (values[name] for name in self.weights if name not in self.open_weights)
-            left = weight_left(others, bool(self.open_weights))
-            shares = np.moveaxis(self._proportions(points), -1, 0) if self.shares.any() else [1]
-            values |= {n: left * share for n, share in zip(self.open_weights, shares, strict=False)}
-        return values
-
-    def _proportions(self, points: np.ndarray) -> np.ndarray:
-        raw = points[..., self.shares]
-        raw = raw + (raw.sum(axis=-1, keepdims=True) == 0)
-        return raw / raw.sum(axis=-1, keepdims=True)
-
-    def penalty(self, points: np.ndarray) -> np.ndarray | float:
-        """Weights are searched as proportions, so this settles their otherwise arbitrary total."""
-        return 10 * (points[..., self.shares].sum(axis=-1) - 1) ** 2 if self.shares.any() else 0.0
+    def places(self, points: np.ndarray) -> dict[str, tuple[int, np.ndarray]]:
+        """For each parameter that the search moves: its axis, and its place from 0 to 1."""
+        found = {p.name: (i, points[..., i]) for i, p in enumerate(self.searched)}
+        relative = self._relative(points)
+        for names in (names for names in self.sets if len(names) > 1):
+            power = self.parameters[names[0]].power
+            total = sum(relative[name] ** power for name in names) ** (1 / power) + 1e-300
+            for name in names:
+                share = relative[name] / total
+                # A direction has no ends, so it is kept clear of them.
+                place = share if power == 1 else 0.5 + 0.499 * share
+                found[name] = (found[self.remainders.get(name) or name][0], place)
+        return {name: found[name] for name in self.used if name in found}
 
 
 def _from_unit(parameter: Parameter, unit: np.ndarray) -> np.ndarray:
     low, high = parameter.bounds
-    if parameter.scale == "log":
+    if parameter.scale == "log" and high > low:
         # A range that starts at 0 is about linear over its first thirtieth.
         growth = math.log(high / low if low > 0 else 30)
         unit = np.expm1(growth * unit) / math.expm1(growth)
     elif parameter.scale == "logit":
         ends = logistic(np.array([-20.0, 20.0]))
         unit = (logistic(40 * unit - 20) - ends[0]) / (ends[1] - ends[0])
-    return (low + (high - low) * unit).clip(low, high)
+    return np.minimum(low + (high - low) * unit, high)

@@ -1,88 +1,134 @@
-"""A model is a vectorised function and its parameters."""
+"""A model is a learner and its parameters. How strengths become responses is the same for all."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.models.batch import Batch
+from categorylab.analysis.models.parameters import (
+    GAMMA,
+    LAPSE,
+    LETTERS,
+    NOISE,
+    Parameter,
+    Values,
+    weight_left,
+    weight_sets,
+)
 
-Values = Mapping[str, np.ndarray]
-POSITIVE = (0.0, math.inf)
+MAX_FEATURES = 20
+MAX_CATEGORIES = len(LETTERS)
+TINY = 1e-300
+LOWEST_EXPONENT = -650.0  # exp is slow where it underflows
 
 
 @dataclass(frozen=True)
-class Parameter:
-    """`default` is the value wherever it is neither fitted nor given, as in simulations."""
+class Vectorised:
+    """A learner written for a whole batch at once, for speed.
 
-    name: str
-    default: float
-    bounds: tuple[float, float]  # the range that is searched
-    free: bool = False
-    grid: tuple[float, ...] = ()  # tried in place of a search, unless the parameter is freed
-    scale: Literal["linear", "log", "logit", "category"] = "linear"
-    limits: tuple[float, float] | None = None  # what may be given, where wider than `bounds`
-    needs: Literal["one category", "two categories", "ratings"] | None = None
-    weight: bool = False  # a model's weights sum to 1
+    `run` gives strengths that broadcast to (responses, candidates, people, probes). Each value has
+    the shape (candidates, people, 1), or length 1 along an axis on which it does not vary.
+    """
 
-    def check(self, value: Any) -> np.ndarray:
-        low, high = self.limits or self.bounds
-        try:
-            numbers = np.asarray(value, dtype=float)
-        except (TypeError, ValueError):
-            raise AnalysisError(f"{self.name} must be a number, not {value!r}.") from None
-        valid = np.isfinite(numbers) & (numbers >= low) & (numbers <= high)
-        if self.scale == "category":
-            valid &= numbers == numbers.round()
-        if not valid.all():
-            kind = "a whole number" if self.scale == "category" else "a number"
-            span = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
-            raise AnalysisError(f"{self.name} must be {kind} {span}, not {numbers[~valid][0]:g}.")
-        return numbers
-
-
-# At 1 no other parameter would matter, which strands a search.
-LAPSE = Parameter("lapse", 0, (0, 0.99), scale="log", limits=(0, 1))
-NOISE = Parameter("noise", 0.05, (0.01, 1), free=True, scale="log", needs="ratings")
+    run: Callable[[Batch, Values], np.ndarray]
+    # Roughly the numbers computed for one probe, given how many distinct stimuli and examples.
+    cost: Callable[[Any, Any], Any] = lambda stimuli, examples: 1
 
 
 @dataclass(frozen=True)
 class Model:
-    """`predict(batch, values)` gives P(A), with the shape (candidates, people, probes).
+    """`learner(n_features, n_categories, **values)` makes one person, who has two methods.
 
-    Each value has the shape (candidates, people, 1), or length 1 along an axis on which it does
-    not vary, so it broadcasts against any (people, probes) array.
+    `predict(x)` gives each category's strength, in proportion to its probability, and
+    `learn(x, category)` takes a label: 0 for A, 1 for B, and so on.
     """
 
     name: str
-    predict: Callable[[Batch, Values], np.ndarray]
-    parameters: Sequence[Parameter] | Callable[[int], Sequence[Parameter]]  # by number of features
-    # Why the model does not apply to a person's (stimuli, one_category), or "".
-    objection: Callable[[np.ndarray, bool], str] = lambda x, one_category: ""
+    learner: type | Vectorised
+    # Or a function that gives them, from the numbers of features and of categories.
+    parameters: Sequence[Parameter] | Callable[[int, int], Sequence[Parameter]] = ()
+    categories: tuple[int, int] = (2, MAX_CATEGORIES)  # the fewest and the most that it takes
+    # Given stimuli (trials, features): what it needs and they lack, or "".
+    requires: Callable[[np.ndarray], str] = lambda x: ""
+    # The parameter that makes responding more or less decisive. None if nothing could.
+    scaling: str | None = "gamma"
+    # Whether the likelihood is free of kinks and jumps. If None, the search finds out.
+    smooth: bool | None = None
+    learns: bool = True
+    description: str = ""
     loss: Literal["likelihood", "mse"] = "likelihood"
     # If set, and no loss is asked for, the search leaves out this many first trials and the grid
     # point is chosen by MSE.
     warm_up: int = 0
-    # Numbers held in memory for one probe and candidate, given (stimuli, examples).
-    width: Callable[[Any, Any], Any] = lambda stimuli, examples: stimuli
-    # Inner quantities worth following trial by trial, each computed as `predict` is.
+    # Inner quantities worth following trial by trial, each shaped (candidates, people, probes).
     traces: Mapping[str, Callable[[Batch, Values], np.ndarray]] = field(default_factory=dict)
     pinned: Mapping[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        methods = all(hasattr(self.learner, name) for name in ("predict", "learn"))
+        if not methods and not isinstance(self.learner, Vectorised):
+            raise AnalysisError(
+                f"The learner of {self.name} must be a class with the methods predict(x) and "
+                "learn(x, category). See 'Your own model' in docs/models.md."
+            )
 
     def variant(self, name: str, /, **pinned: float) -> "Model":
         """The same model under another name, with some parameters fixed for good."""
         return replace(self, name=name, pinned={**self.pinned, **pinned})
 
-    def parameters_for(self, n_features: int) -> dict[str, Parameter]:
-        own = self.parameters(n_features) if callable(self.parameters) else self.parameters
-        return {parameter.name: parameter for parameter in (*own, LAPSE, NOISE)}
+    def parameters_for(self, n_features: int, n_categories: int = 2) -> dict[str, Parameter]:
+        listed = self.parameters
+        own = {
+            p.name: p for p in (listed(n_features, n_categories) if callable(listed) else listed)
+        }
+        if LAPSE.name in own:
+            raise AnalysisError(f"Every model has a lapse already. Leave it out of {self.name}.")
+        if self.scaling == GAMMA.name:
+            own.setdefault(GAMMA.name, GAMMA)
+        elif self.scaling and self.scaling not in own:
+            raise AnalysisError(f"{self.name} has no parameter {self.scaling!r} for its scaling.")
+        noise = replace(NOISE, name="rating_noise") if NOISE.name in own else NOISE
+        return own | {LAPSE.name: LAPSE, noise.name: noise}
 
-    def values(self, given: Mapping[str, Any], n_features: int) -> dict[str, np.ndarray]:
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The parameters that act after the learner, and how."""
+        every = self.parameters_for(2, self.categories[1])
+        return {name: parameter.role for name, parameter in every.items() if parameter.role}
+
+    @property
+    def rating_noise(self) -> str:
+        """What the ratings' noise is called: `noise`, unless the learner has one of its own."""
+        return next(name for name, role in self.roles.items() if role == "noise")
+
+    def why_not(self, x: np.ndarray, n_categories: int) -> str:
+        """Why the model does not apply to these stimuli (trials, features), or ""."""
+        fewest, most = self.categories
+        if x.shape[1] > MAX_FEATURES:
+            return f"the limit is {MAX_FEATURES} features, and there are {x.shape[1]}"
+        if reason := self.requires(x):
+            return reason
+        if fewest <= n_categories <= most:
+            return ""
+        needed = f"exactly {most}" if fewest == most else f"{fewest} to {most}"
+        found = "only one was taught" if n_categories == 1 else f"there are {n_categories}"
+        return f"it needs {needed} categories, and {found}"
+
+    def require(self, x: np.ndarray, n_categories: int) -> None:
+        if reason := self.why_not(x, n_categories):
+            raise AnalysisError(f"{self.name} does not apply: {reason}.")
+
+    def values(
+        self, given: Mapping[str, Any], n_features: int, n_categories: int = 2
+    ) -> dict[str, np.ndarray]:
         """A checked value for every parameter: the pinned or given one, or else its default."""
-        parameters = self.parameters_for(n_features)
+        parameters = self.parameters_for(n_features, n_categories)
         chosen: dict[str, np.ndarray] = {}
         for name, value in (*given.items(), *self.pinned.items()):
             if name not in parameters:
@@ -92,40 +138,149 @@ class Model:
             if name in chosen and np.any(chosen[name] != value):
                 raise AnalysisError(f"{self.name} always has {name} = {value:g}.")
             chosen[name] = parameters[name].check(value)
-        weights = [name for name, parameter in parameters.items() if parameter.weight]
-        if weights:
-            rest = [name for name in weights if name not in chosen]
-            left = weight_left((chosen[name] for name in weights if name in chosen), bool(rest))
-            chosen |= {name: left / len(rest) for name in rest}
+        for members in weight_sets(parameters):
+            rest, power = [p.name for p in members if p.name not in chosen], members[0].power
+            taken = (chosen[p.name] for p in members if p.name in chosen)
+            left = weight_left(taken, power, bool(rest))
+            chosen |= {name: (left / len(rest)) ** (1 / power) for name in rest}
         return {n: chosen.get(n, np.asarray(p.default, float)) for n, p in parameters.items()}
 
-    def p_a(self, batch: Batch, values: Values) -> np.ndarray:
-        """P(A) after lapses. A value is one number or a (candidates, people) array."""
-        shaped = {
-            name: value[..., None] if value.ndim else value.reshape(1, 1, 1)
-            for name, value in values.items()
-        }
-        p = self.predict(batch, shaped)
-        if shaped["lapse"].any():
-            p = p + shaped["lapse"] * (0.5 - p)
-        candidates = max(len(value) for value in shaped.values())
-        return np.broadcast_to(p, (candidates, *batch.seen.shape))
+    def probabilities(self, batch: Batch, values: Values) -> np.ndarray:
+        """Shaped (responses, candidates, people, probes), after scaling, bias and lapses.
+
+        A value is one number or a (candidates, people) array, of length 1 where it does not vary.
+        Neighbouring candidates that differ only in how they respond share one run of the learner.
+        """
+        values = for_batch(values)
+        candidates = max(len(value) for value in values.values())
+        own = {name: value for name, value in values.items() if name not in self.roles}
+        is_new = np.arange(candidates) == 0
+        for value in own.values():
+            if len(value) > 1:
+                is_new[1:] |= (value[1:] != value[:-1]).any(axis=(1, 2))
+        own = {name: value[is_new] if len(value) > 1 else value for name, value in own.items()}
+        if isinstance(self.learner, Vectorised):
+            strengths = self.learner.run(batch, own)
+        else:
+            strengths = self._trial_by_trial(batch, own)
+        source = is_new.cumsum() - 1 if 1 < strengths.shape[1] < candidates else slice(None)
+        p = self.respond(strengths, values, batch.n_categories, source)
+        return np.broadcast_to(p, (batch.n_responses, candidates, *batch.seen.shape))
+
+    def respond(
+        self,
+        strengths: np.ndarray,
+        values: Values,
+        n_categories: int,
+        source: np.ndarray | slice = slice(None),
+    ) -> np.ndarray:
+        """P ∝ bias · strength^gamma, and then a lapse spread evenly over the responses.
+
+        `source` says which of the strengths' candidates each of the values' candidates takes.
+        """
+        gamma = [values[name] for name, role in self.roles.items() if role == "scaling"]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            if gamma and (gamma[0] != 1).any():
+                logs = np.log(strengths / strengths.max(axis=0) + TINY)[:, source] * gamma[0]
+                strengths = np.exp(np.maximum(logs, LOWEST_EXPONENT, out=logs), out=logs)
+            else:
+                strengths = strengths[:, source]
+            if "bias" in self.roles and n_categories > 1:
+                bias = [values["bias"], 1 - values["bias"]]
+                if n_categories > 2:
+                    bias = [values[f"bias_{letter}"] for letter in LETTERS[:n_categories].lower()]
+                if any((share != 1 / n_categories).any() for share in bias):
+                    strengths = (strengths + TINY) * np.stack(np.broadcast_arrays(*bias))
+            lapse = values[LAPSE.name]
+            p = strengths * ((1 - lapse) / strengths.sum(axis=0))
+        if lapse.any():
+            p += lapse / len(p)
+        return p
+
+    def start(self, values: Mapping[str, float], n_features: int, n_categories: int) -> Any:
+        """A fresh instance of a learner that is a class."""
+        assert not isinstance(self.learner, Vectorised)
+        own = {name: value for name, value in values.items() if name not in self.roles}
+        return self.learner(n_features, n_categories, **own)
+
+    def _trial_by_trial(self, batch: Batch, values: Values) -> np.ndarray:
+        """Each person gets a learner of their own, which is handed one stimulus at a time."""
+        people, probes, n_features = batch.probes.shape
+        candidates = max((len(value) for value in values.values()), default=1)
+        each = {n: np.broadcast_to(v[..., 0], (candidates, people)) for n, v in values.items()}
+        strengths = np.ones((batch.n_responses, candidates, people, probes))
+        for person in range(people):
+            steps = _steps(batch, person)
+            for candidate in range(candidates):
+                own = {name: value[candidate, person].item() for name, value in each.items()}
+                found, into = [], strengths[:, candidate, person, : len(steps)]
+                into[:] = np.nan
+                with self.running():
+                    learner = self.start(own, n_features, batch.n_categories)
+                    for examples, probe in steps:
+                        for example in examples:
+                            learner.learn(*example)
+                        # A copy, as the learner may go on to change what it gave.
+                        found.append(np.array(learner.predict(probe)))
+                    into[:] = self.checked(found, batch.n_responses).T
+        return strengths
+
+    def checked(self, predictions: list[Any], n_responses: int) -> np.ndarray:
+        """What a learner predicted, with NaN for what cannot be a strength."""
+        found = np.array(predictions, float)
+        if found.shape[1:] != (n_responses,):
+            raise AnalysisError(
+                f"predict of {self.name} must give {n_responses} numbers, one for each response, "
+                f"not {predictions[0]!r}."
+            )
+        return np.where(found >= 0, found, np.nan)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Around a researcher's code. Arithmetic that fails at these values leaves no result."""
+        try:
+            with np.errstate(all="ignore"):
+                yield
+        except ArithmeticError:
+            pass
+        except AnalysisError:
+            raise
+        except Exception as error:
+            raise AnalysisError(f"{self.name} failed: {described(error)}") from error
 
 
-def weight_left(weights: Iterable[np.ndarray], more_to_come: bool) -> np.ndarray:
-    """What these weights leave for the others."""
-    left = np.asarray(1.0 - sum(weights))
-    if np.any(left < -1e-6) or (not more_to_come and np.any(left > 1e-6)):
-        total = 1 - left.flat[np.abs(left).argmax()]
-        raise AnalysisError(f"The weights must sum to 1, but those given sum to {total:g}.")
-    return np.maximum(left, 0)
+def described(error: Exception) -> str:
+    """An error in a researcher's code, with their line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    libraries = ("site-packages", "<frozen", __file__.removesuffix("base.py"))
+    own = [frame for frame in frames if not any(part in frame.filename for part in libraries)]
+    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{where}"
 
 
-def logistic(log_odds: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-log_odds))
+def for_batch(values: Values) -> dict[str, np.ndarray]:
+    """Values shaped to broadcast against (candidates, people, probes)."""
+    return {n: v[..., None] if v.ndim else v.reshape(1, 1, 1) for n, v in values.items()}
 
 
-def logit(p: np.ndarray) -> np.ndarray:
-    with np.errstate(divide="ignore"):
-        return np.log(p) - np.log1p(-p)
+def alone(x: Any) -> np.ndarray:
+    """A stimulus that is no view of other trials, and that a learner cannot change."""
+    stimulus = np.array(x, float)
+    stimulus.flags.writeable = False
+    return stimulus
+
+
+def _steps(batch: Batch, person: int) -> list[tuple[list[tuple[np.ndarray, int]], np.ndarray]]:
+    """Each probe, with the examples that came since the one before."""
+    examples = list(
+        zip(map(alone, batch.examples[person]), batch.labels[person].tolist(), strict=True)
+    )
+    seen = [0, *batch.seen[person, : batch.n_probes[person]].tolist()]
+    return [
+        (examples[before:now], alone(probe))
+        for before, now, probe in zip(seen, seen[1:], batch.probes[person], strict=False)
+    ]
+
+
+def binary_features(x: np.ndarray) -> str:
+    return "it needs binary features, coded 0 and 1" if ((x != 0) & (x != 1)).any() else ""

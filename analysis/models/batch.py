@@ -1,46 +1,106 @@
-"""What a model is shown: several people's examples and the stimuli they were asked about."""
+"""Several people's sequences of trials, as the arrays that a model is run on."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
+
+NO_LABEL = -1
+
+Arrays = tuple[np.ndarray, ...]
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Arrays with one row a person, padded to a common length.
+    """One row a person. A short row is padded with its own last entry.
 
-    A probe is a stimulus that P(A) is wanted for. An example is a stimulus that came with its
-    label. Probe j of person i may use only that person's first `seen[i, j]` examples; `counts`
-    has the rule built in.
+    A probe is a stimulus that a prediction is wanted for. An example is a stimulus that came with
+    its label. Probe j of person i comes after that person's first `seen[i, j]` examples.
     """
 
     probes: np.ndarray  # (people, probes, features)
     seen: np.ndarray  # (people, probes), never decreasing along a row
-    stimuli: np.ndarray  # (people, stimuli, features): what the examples looked like
-    shown: np.ndarray  # (people, examples): each example's place in `stimuli`, in order
-    is_a: np.ndarray  # (people, examples)
-    one_category: bool
+    n_probes: np.ndarray  # (people,), without the padding
+    examples: np.ndarray  # (people, examples, features)
+    labels: np.ndarray  # (people, examples): 0 for A, 1 for B, …
+    n_categories: int
+    _whole: "tuple[Batch, np.ndarray] | None" = None
+    _derived: dict[Callable, Arrays] = field(default_factory=dict)
 
-    @cached_property
-    def counts(self) -> np.ndarray:
-        """How often each stimulus was labelled A, and B, before each probe.
-
-        The shape is (2, people, probes, stimuli). The probes axis has length 1 where every
-        example came before the first probe.
+    @classmethod
+    def of(cls, x: np.ndarray, labels: np.ndarray, asked: np.ndarray, n_categories: int) -> "Batch":
+        """From trials shaped (people, trials): the stimulus, the label shown after it or NO_LABEL,
+        and whether a prediction is wanted.
         """
-        seen = self.seen[:, :1] if (self.seen[:, 0] == self.seen[:, -1]).all() else self.seen
-        (people, probes), examples = seen.shape, self.shown.shape[1]
-        person = np.arange(people)[:, None]
-        # Rows are laid end to end, so that one search finds the first probe after each example.
-        start = person * (examples + 1)
-        first = np.searchsorted((start + seen).ravel(), start + np.arange(examples), "right")
-        shape = (2, people, probes + 1, self.stimuli.shape[1])
-        cell = (~self.is_a * people * (probes + 1) + first + person) * shape[3] + self.shown
-        arrivals = np.bincount(cell.ravel(), minlength=2 * people * shape[2] * shape[3])
-        return arrivals.reshape(shape)[:, :, :-1].cumsum(axis=2)
+        person, taught = np.arange(len(x))[:, None], labels != NO_LABEL
+        earlier = taught.cumsum(axis=1) - taught
+        probe, n_probes = _places(asked)
+        seen = earlier[person, probe]
+        example, _ = _places(taught & (earlier < seen[:, -1:]))
+        known = np.maximum(labels[person, example], 0)
+        return cls(x[person, probe], seen, n_probes, x[person, example], known, n_categories)
+
+    @property
+    def n_responses(self) -> int:
+        """With one category there are still two answers: A and not-A."""
+        return max(self.n_categories, 2)
 
     def take(self, people: np.ndarray) -> "Batch":
-        arrays = (self.probes, self.seen, self.stimuli, self.shown, self.is_a)
-        probes, seen, stimuli, shown, is_a = (array[people] for array in arrays)
-        return Batch(probes, seen, stimuli, shown, is_a, self.one_category)
+        arrays = (self.probes, self.seen, self.n_probes, self.examples, self.labels)
+        probes, seen, n_probes, examples, labels = (array[people] for array in arrays)
+        return Batch(probes, seen, n_probes, examples, labels, self.n_categories, (self, people))
+
+    def derived(self, make: Callable[["Batch"], Arrays]) -> Arrays:
+        """`make(self)`, worked out once for a whole fit. Each array has a row a person."""
+        if make not in self._derived:
+            if self._whole:
+                whole, people = self._whole
+                self._derived[make] = tuple(array[people] for array in whole.derived(make))
+            else:
+                self._derived[make] = make(self)
+        return self._derived[make]
+
+    def members(self) -> np.ndarray:
+        """Which examples belong to each category: (people, categories, examples)."""
+        return self.labels[:, None] == np.arange(self.n_categories)[:, None]
+
+    def so_far(self, values: np.ndarray, how: np.ufunc = np.add, start: float = 0) -> np.ndarray:
+        """Values (people, …, examples), accumulated up to each probe: (people, …, probes)."""
+        running = np.full((*values.shape[:-1], values.shape[-1] + 1), start)
+        running[..., 1:] = values
+        how.accumulate(running, axis=-1, out=running)
+        found = running[np.arange(len(values))[:, None], ..., self.seen]
+        return np.ascontiguousarray(found.transpose(0, *range(2, found.ndim), 1))
+
+
+def _places(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The places that are true in each row, padded with the last, and how many there are."""
+    n = mask.sum(axis=1)
+    places = np.argsort(~mask, axis=1, kind="stable")[:, : max(n.max(), 1)]
+    return np.maximum.accumulate(places * (np.arange(places.shape[1]) < n[:, None]), axis=1), n
+
+
+def category_sizes(batch: Batch) -> Arrays:
+    """Each category's number of examples before each probe: (people, categories, probes)."""
+    return (batch.so_far(batch.members()),)
+
+
+def distinct_examples(batch: Batch) -> Arrays:
+    """The distinct stimuli (people, stimuli, features), and each example's place among them."""
+    person = np.arange(len(batch.examples))[:, None]
+    order = np.lexsort(batch.examples.transpose(2, 0, 1))
+    ordered = batch.examples[person, order]
+    number = np.zeros_like(order)
+    number[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=2).cumsum(axis=1)
+    stimuli = np.repeat(ordered[:, :1], number.max() + 1, axis=1)
+    stimuli[person, number] = ordered
+    places = np.empty_like(order)
+    places[person, order] = number
+    return stimuli, places
+
+
+def stimulus_counts(batch: Batch) -> Arrays:
+    """How often each distinct stimulus had each label: (people, categories, stimuli, probes)."""
+    stimuli, places = batch.derived(distinct_examples)
+    is_stimulus = places[:, None] == np.arange(stimuli.shape[1])[:, None]
+    return (batch.so_far(batch.members()[:, :, None] & is_stimulus[:, None], start=0.0),)

@@ -4,47 +4,75 @@ The likelihood (1 − θ + θ/size)^n is a binomial mixture over k, the number o
 strongly sampled. For each k the integrand is a power of the size, which has a closed form.
 """
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
-from categorylab.analysis.models.base import POSITIVE, Model, Parameter, Values, logistic
-from categorylab.analysis.models.batch import Batch
+from categorylab.analysis.models.base import (
+    LOWEST_EXPONENT,
+    MAX_CATEGORIES,
+    TINY,
+    Model,
+    Vectorised,
+)
+from categorylab.analysis.models.batch import Arrays, Batch, category_sizes
+from categorylab.analysis.models.parameters import GAMMA, POSITIVE, Parameter, Values
 
 # No interval reaches past 0 or 1, so a stimulus exactly there is moved inside to avoid 0/0.
 EDGE = 1e-6
-TINY = 1e-300
+TERMS_AT_ONCE = 1_000_000
 
+_Between = partial(Parameter, needs="several categories")
 PARAMETERS = (
     Parameter("theta", 0.9, (0, 1), free=True, scale="log"),
     Parameter("phi", 1, (0.05, 20), scale="log", limits=(0.05, 100)),
-    Parameter("base_rate", 0, (0, 1), needs="two categories"),
-    Parameter("pseudo_count", 1, (0, 100), scale="log", limits=POSITIVE, needs="two categories"),
-    Parameter("gamma", 1, (0.1, 20), scale="log", limits=POSITIVE, needs="two categories"),
+    _Between("base_rate", 0, (0, 1)),
+    _Between("pseudo_count", 1, (0, 100), scale="log", limits=POSITIVE),
+    replace(GAMMA, role=None),  # it spares the base rates, so it is applied here
 )
 
 
-def predict(batch: Batch, values: Values) -> np.ndarray:
-    a = _log_generalization(batch, batch.counts[0], values)
-    if batch.one_category:
-        return np.exp(a)
-    b = _log_generalization(batch, batch.counts[1], values)
-    n_a, n_b = (np.log(n + values["pseudo_count"] + TINY) for n in batch.counts.sum(axis=-1))
-    return logistic(values["gamma"] * (a - b) + values["base_rate"] * (n_a - n_b))
+def run(batch: Batch, values: Values) -> np.ndarray:
+    y, low, high, sizes = batch.derived(_ranges)
+    candidates = max(len(values["theta"]), len(values["phi"]))
+    logs = np.empty((batch.n_categories, candidates, *y.shape))
+    step = max(1, TERMS_AT_ONCE // (candidates * len(y) * (sizes.max() + 1)))
+    for start in range(0, y.shape[1], step):
+        some = slice(start, start + step)
+        for c in range(batch.n_categories):
+            known = (a[:, c, some if a.shape[2] > 1 else slice(None)] for a in (low, high, sizes))
+            logs[c, ..., some] = _log_generalization(y[:, some], *known, values=values)
+    if batch.n_categories == 1:
+        logs = values["gamma"] * np.concatenate([logs, np.log(TINY - np.expm1(logs))])
+    else:
+        rates = np.log(sizes.swapaxes(0, 1)[:, None] + values["pseudo_count"] + TINY)
+        logs = values["gamma"] * logs + values["base_rate"] * rates
+    return np.exp(np.maximum(logs - logs.max(axis=0), LOWEST_EXPONENT))
 
 
-def _log_generalization(batch: Batch, counts: np.ndarray, values: Values) -> np.ndarray:
-    """Log probability that the interval behind these examples holds each probe."""
+def _ranges(batch: Batch) -> Arrays:
+    """The probes, and before each one every category's lowest and highest example and its size."""
     # Rounded, as identical examples leave no room for a probe that is off by a rounding error.
-    y = batch.probes[..., 0].round(12).clip(EDGE, 1 - EDGE)
-    x = batch.stimuli[:, None, :, 0].round(12).clip(EDGE, 1 - EDGE)
-    n, phi = counts.sum(axis=-1), values["phi"]
-    low = np.where(counts > 0, x, 1 - EDGE).min(axis=-1)
-    high = np.where(counts > 0, x, EDGE).max(axis=-1)
+    y, x = (a[..., 0].round(12).clip(EDGE, 1 - EDGE) for a in (batch.probes, batch.examples))
+    members = batch.members()
+    low = batch.so_far(np.where(members, x[:, None], 1 - EDGE), np.minimum, 1 - EDGE)
+    high = batch.so_far(np.where(members, x[:, None], EDGE), np.maximum, EDGE)
+    # Where every example came before the first probe, one column serves them all.
+    kept = slice(1 if (batch.seen[:, 0] == batch.seen[:, -1]).all() else None)
+    return y, *(a[..., kept] for a in (low, high, *batch.derived(category_sizes)))
+
+
+def _log_generalization(y: np.ndarray, *known: np.ndarray, values: Values) -> np.ndarray:
+    """Log probability that the interval behind a category's examples holds each probe."""
+    (low, high, n), phi = known, values["phi"]
     k = np.arange(n.max() + 1)[:, None, None, None]
     mixture = _log_binomial(k, n, values["theta"])
     with_probe = _log_sum(mixture + _log_masses(np.minimum(low, y), np.maximum(high, y), phi, k))
     examples = _log_sum(mixture + _log_masses(np.minimum(low, high), high, phi, k))
     everything = -np.log(phi * (phi + 1))
-    return np.minimum(with_probe - np.where(n > 0, examples, everything), 0)
+    outside = (y < low) | (y > high)
+    return np.minimum(with_probe - np.where(n > 0, examples, everything), 0) * outside
 
 
 def _log_binomial(k: np.ndarray, n: np.ndarray, theta: np.ndarray) -> np.ndarray:
@@ -90,13 +118,21 @@ def _log_mass(low: np.ndarray, high: np.ndarray, c: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(total, TINY)) + taken_out
 
 
-def objection(x: np.ndarray, one_category: bool) -> str:
+def requires(x: np.ndarray) -> str:
     if x.shape[1] > 1:
         return f"it needs stimuli with one feature, and these have {x.shape[1]}"
     return "it needs x1 between 0 and 1" if x.min() < 0 or x.max() > 1 else ""
 
 
-MIXED = Model("bayesian", predict, PARAMETERS, objection, width=lambda _, examples: examples + 1)
+MIXED = Model(
+    "bayesian",
+    Vectorised(run, cost=lambda stimuli, examples: examples + 1),
+    PARAMETERS,
+    categories=(1, MAX_CATEGORIES),
+    requires=requires,
+    smooth=True,
+    description="Bayesian generalization over intervals of one feature",
+)
 MODELS = (
     MIXED,
     MIXED.variant("bayesian-strong", theta=1),

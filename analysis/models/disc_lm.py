@@ -7,15 +7,12 @@ learns each whole stimulus ("flex"), by the posterior belief in independence.
 import math
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from categorylab.analysis.models.base import Model, Parameter, Values, logistic, logit
-from categorylab.analysis.models.batch import Batch
-
-if TYPE_CHECKING:
-    import pandas as pd
+from categorylab.analysis.models.base import Model, Vectorised, binary_features
+from categorylab.analysis.models.batch import Arrays, Batch, distinct_examples, stimulus_counts
+from categorylab.analysis.models.parameters import Parameter, Values, logistic, logit
 
 MAX_FEATURES = 10
 BLOCK = 512  # probes whose products fit in the processor's cache
@@ -33,33 +30,30 @@ PARAMETERS = (
 )
 
 
-class Tallies:
-    """For each class, person and probe: the earlier examples, counted in several ways."""
+def _tallies(batch: Batch) -> Arrays:
+    """Each class's earlier examples, as (people, …, class, probes), counted in four ways.
 
-    def __init__(self, batch: Batch) -> None:
-        self.n_features = batch.probes.shape[2]
-        counts = np.broadcast_to(batch.counts, (2, *batch.seen.shape, batch.stimuli.shape[1]))
-        code = 2.0 ** np.arange(self.n_features)
-        same = (batch.probes @ code)[:, :, None] == (batch.stimuli @ code)[:, None]
-        total = counts.sum(axis=-1)
-        ones = np.moveaxis(counts @ batch.stimuli, -1, 0).astype(np.intp)
-        alike = np.where(np.moveaxis(batch.probes, -1, 0)[:, None] == 1, ones, total - ones)
-        self.total = total
-        self.by_stimulus = np.ascontiguousarray(np.moveaxis(counts, -1, 0))
-        self.same_stimulus = (counts * same).sum(axis=-1)[None]
-        self.same_feature = np.ascontiguousarray(alike)
-        # A power of two, so that a learner's tables last for many trials.
-        self.table_size = max(256, 2 ** int(batch.seen.max()).bit_length())
+    In all; by stimulus; those that share each feature with the probe; those that share them all.
+    """
+    (stimuli, _), (counts,) = batch.derived(distinct_examples), stimulus_counts(batch)
+    matches = stimuli.swapaxes(1, 2)[..., None] == batch.probes.swapaxes(1, 2)[:, :, None]
+    same_feature = np.einsum("pksq,pdsq->pdkq", counts, matches)
+    same_stimulus = (counts * matches.all(axis=1)[:, None]).sum(axis=2)[:, None]
+    tallies = counts.sum(axis=2), counts.swapaxes(1, 2), same_feature, same_stimulus
+    return tuple(tally.astype(np.intp) for tally in tallies)
 
 
-def predict(batch: Batch, values: Values, output: str = "posterior mean") -> np.ndarray:
-    tallies = Tallies(batch)
+def run(batch: Batch, values: Values, output: str = "posterior mean") -> np.ndarray:
+    tallies = batch.derived(_tallies)
+    # A power of two, so that a learner's tables last for many trials.
+    size = max(256, 2 ** int(batch.seen.max()).bit_length())
     deltas = values["delta"][..., 0]
     parts = np.empty((3, len(deltas), *batch.seen.shape))
-    for delta in np.unique(deltas):
+    for delta in set(deltas.flat):
         users = deltas == delta
         people = np.flatnonzero(users.any(axis=0)) if users.shape[1] > 1 else slice(None)
-        found = np.stack(_parts(tallies, people, float(delta), values["pi"], output))
+        own = [t[people].transpose(*range(1, t.ndim - 1), 0, -1) for t in tallies]
+        found = np.array(_parts(own, size, float(delta), values["pi"], output))
         if isinstance(people, slice):
             parts[:, users[:, 0]] = found[:, None]
         else:
@@ -67,20 +61,23 @@ def predict(batch: Batch, values: Values, output: str = "posterior mean") -> np.
             parts[:, candidate, person] = found[:, np.searchsorted(people, person)]
     evidence, cci, flex = parts
     in_independence = logistic(logit(values["pi"]) + evidence)
-    return in_independence if output == "belief" else flex + in_independence * (cci - flex)
+    if output == "belief":
+        return in_independence
+    p_a = flex + in_independence * (cci - flex)
+    return np.array([p_a, 1 - p_a])
 
 
 def _parts(
-    tallies: Tallies, people: np.ndarray | slice, delta: float, pi: np.ndarray, output: str
+    tallies: list[np.ndarray], size: int, delta: float, pi: np.ndarray, output: str
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The log Bayes factor of cci against flex, and P(A) under each; 0 where it cannot matter."""
-    total, features = tallies.total[:, people], tallies.same_feature[:, :, people]
-    size, n_features = tallies.table_size, tallies.n_features
+    total, by_stimulus, features, same_stimulus = tallies
+    n_features = len(features)
     rising = _log_rising(delta, size)
     evidence = (
         (rising[features] + rising[total - features]).sum(axis=0)
         - n_features * _log_rising(2 * delta, size)[total]
-        - rising[tallies.by_stimulus[:, :, people]].sum(axis=0)
+        - rising[by_stimulus].sum(axis=0)
         + _log_rising(2**n_features * delta, size)[total]
     ).sum(axis=0)
     p_a = _predictive if output == "predictive" else _posterior_mean
@@ -88,7 +85,7 @@ def _parts(
     if output != "belief" and (pi > 0).any():
         cci = p_a(total, features, 2, delta, size)
     if output != "belief" and (pi < 1).any():
-        flex = p_a(total, tallies.same_stimulus[:, :, people], 2**n_features, delta, size)
+        flex = p_a(total, same_stimulus, 2**n_features, delta, size)
     return evidence, cci, flex
 
 
@@ -145,26 +142,27 @@ def _tables(delta: float, factors: int, outcomes: int, size: int) -> tuple[np.nd
     return per_class, per_match, step / np.sinh(np.pi * t)
 
 
-def objection(x: np.ndarray, one_category: bool) -> str:
-    if ((x != 0) & (x != 1)).any():
-        return "it needs binary features, coded 0 and 1"
+def requires(x: np.ndarray) -> str:
     if x.shape[1] > MAX_FEATURES:
         return f"it takes at most {MAX_FEATURES} features, and these stimuli have {x.shape[1]}"
-    return "it needs two categories, and only one was taught" if one_category else ""
+    return binary_features(x)
 
 
-def belief(trials: "pd.DataFrame", pi: float, delta: float) -> "pd.Series":
-    """The belief in independence before each trial's feedback, on the index of `trials`."""
-    from categorylab.analysis.fitting import predict as run  # which imports the models
-
-    return run(trials, BELIEF, {"pi": pi, "delta": delta}).rename("belief")
-
-
-BELIEF = Model(
-    "disc-lm", partial(predict, output="belief"), PARAMETERS, objection, width=lambda *_: 1
+DISC_LM = Model(
+    "disc-lm",
+    Vectorised(run, cost=lambda stimuli, examples: stimuli),
+    PARAMETERS,
+    categories=(2, 2),
+    requires=requires,
+    smooth=True,
+    loss="mse",
+    traces={"belief": partial(run, output="belief")},
+    description="Learner with a prior belief in class-conditional independence",
 )
-DISC_LM = replace(BELIEF, predict=predict, loss="mse", traces={"belief": BELIEF.predict})
-MODELS = (
+PREDICTIVE = replace(
     DISC_LM,
-    replace(DISC_LM, name="disc-lm-predictive", predict=partial(predict, output="predictive")),
+    name="disc-lm-predictive",
+    learner=Vectorised(partial(run, output="predictive"), lambda stimuli, examples: stimuli),
+    description="DISC-LM, answering with the posterior predictive",
 )
+MODELS = (DISC_LM, PREDICTIVE)

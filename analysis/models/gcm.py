@@ -1,113 +1,109 @@
-"""The generalized context model (Nosofsky, 1986), for two categories or one."""
+"""The generalized context model (Nosofsky, 1986)."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from categorylab.analysis.models.base import POSITIVE, Model, Parameter, Values, logistic, logit
-from categorylab.analysis.models.batch import Batch
+from categorylab.analysis.models import similarity
+from categorylab.analysis.models.base import LOWEST_EXPONENT, MAX_CATEGORIES, Model, Vectorised
+from categorylab.analysis.models.batch import Batch, distinct_examples, stimulus_counts
+from categorylab.analysis.models.parameters import Parameter, Values
 
-# Stands in for a summed similarity of 0, so that a category with no examples has a finite log.
-NOTHING = 1e-300
-
-
-def parameters(n_features: int, threshold: float = 0.02) -> list[Parameter]:
-    weights = [
-        Parameter(f"w{d + 1}", 1 / n_features, (0, 1), free=True, weight=True)
-        for d in range(n_features)
-    ]
-    return [
-        Parameter("specificity", 20, (1e-3, 1e3), free=True, scale="log", limits=POSITIVE),
-        *weights,
-        Parameter("r", 1, (1, 4), limits=(0.1, 20)),
-        Parameter("q", 1, (0.5, 4), limits=(0.1, 20)),
-        Parameter("gamma", 1, (0.1, 20), scale="log", limits=POSITIVE, needs="two categories"),
-        Parameter("bias", 0.5, (0, 1), scale="logit", needs="two categories"),
-        Parameter(
-            "threshold",
-            threshold,
-            (1e-6, 1e3),
-            free=True,
-            scale="log",
-            limits=POSITIVE,
-            needs="one category",
-        ),
-        Parameter("threshold_scaling", 0, (0, 1), needs="one category"),
-    ]
+PAIRS_AT_ONCE = 100_000  # these stay in the processor's cache
+PROBES_AT_ONCE = 64
+MOST_COUNTS = 5_000_000
+OUT_OF_REACH = -1e200
 
 
-def log_strengths(
-    batch: Batch, distance_to: Callable[[np.ndarray], np.ndarray], specificity: np.ndarray
-) -> list[np.ndarray]:
-    """Log summed similarity to each category.
+def parameters(n_features: int, n_categories: int, threshold: float = 0.02) -> list[Parameter]:
+    decay = Parameter("decay", 0, (0, 5), scale="log", limits=(0, 100))
+    return [*similarity.parameters(n_features, n_categories, threshold), decay]
 
-    `distance_to` turns (people, probes, features) into (candidates, people, probes, stimuli).
+
+def run(batch: Batch, values: Values) -> np.ndarray:
+    return similarity.decided(batch, values, *summed_similarity(batch, values))
+
+
+def summed_similarity(batch: Batch, values: Values) -> tuple[np.ndarray, np.ndarray]:
+    """To each category's examples, as sums (categories, candidates, people, probes) × exp(offset).
+
+    Measuring from the nearest example keeps a steep gradient from underflowing to 0/0.
     """
-    counts = batch.counts.astype(float)
-    probes, known, place = batch.probes, counts[0] + counts[1] > 0, None
-    if len(specificity) > 4 and known.shape[1] > 4 * known.shape[2]:
-        probes, known, place = _situations(probes, known)
-    distance = distance_to(probes)
-    # Measuring from the nearest example keeps a steep gradient from underflowing to 0/0.
-    nearest = np.where(known, distance, distance.max()).min(axis=-1) * known.any(axis=-1)
-    similarity = -specificity[..., None] * ((distance - nearest[..., None]) * known)
-    np.exp(similarity, out=similarity)
-    offset = specificity * nearest
-    if place is not None:
-        similarity = similarity.reshape(len(similarity), -1, known.shape[2]).take(place, axis=1)
-        offset = offset.reshape(len(offset), -1).take(place, axis=1)
-    return [
-        np.log(np.einsum("...s,...s->...", similarity, count) + NOTHING) - offset
-        for count in counts[: 1 if batch.one_category else 2]
-    ]
+    candidates = max(len(value) for value in values.values())
+    people, probes = batch.seen.shape
+    sums = np.empty((people, candidates, batch.n_categories, probes))
+    offset = np.zeros((people, candidates, 1, probes))
+    decays = values["decay"].any()
+    # Learning tasks that repeat a few stimuli need only count them.
+    counting = not decays and _repeats(batch)
+    if counting:
+        items, (counts,) = batch.derived(distinct_examples)[0], batch.derived(stimulus_counts)
+    else:
+        items, members = batch.examples, batch.members()[:, None].astype(float)
+
+    block = probes if counting else min(probes, PROBES_AT_ONCE)
+    for who in _slices(people, PAIRS_AT_ONCE // (block * items.shape[1] * min(candidates, 4))):
+        own = {name: v[:, who] if v.shape[1] > 1 else v for name, v in values.items()}
+        for when in _slices(probes, block):
+            seen = batch.seen[who, when]
+            n = items.shape[1] if counting else max(seen.max(), 1)
+            gaps = similarity.gaps(batch.probes[who, when], items[who, :n])
+            # Items from `first` on are still to come for some of these probes.
+            first = 0 if counting else seen.min()
+            if counting:
+                to_come = counts[who].sum(axis=1, keepdims=True) == 0
+            else:
+                to_come = np.arange(first, n)[:, None] >= seen[:, None, None]
+            for which in _slices(candidates, PAIRS_AT_ONCE // gaps[:, 0].size):
+                some = {name: v[which] if len(v) > 1 else v for name, v in own.items()}
+                logs = similarity.log_similarity(gaps, some)
+                if decays:
+                    lag = seen[:, None, None] - 1.0 - np.arange(n)[:, None]
+                    logs = logs - some["decay"].swapaxes(0, 1)[..., None] * lag
+                steep = logs.min() < LOWEST_EXPONENT / 2
+                hidden = OUT_OF_REACH if steep else LOWEST_EXPONENT
+                np.copyto(logs[:, :, first:], hidden, where=to_come)
+                if steep:
+                    offset[who, which, :, when] = nearest = logs.max(axis=2, keepdims=True)
+                    logs -= nearest
+                    np.maximum(logs, LOWEST_EXPONENT, out=logs)
+                np.exp(logs, out=logs)
+                sums[who, which, :, when] = (
+                    np.einsum("pcsq,pksq->pckq", logs, counts[who])
+                    if counting
+                    else members[who, :, :, :n] @ logs
+                )
+    return np.ascontiguousarray(sums.transpose(2, 1, 0, 3)), offset[:, :, 0].swapaxes(0, 1)
 
 
-def _situations(probes: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each person's distinct pairs of a probe and the stimuli met so far, and each probe's pair.
-
-    A learning task repeats a few such pairs for hundreds of trials. Finding them pays when there
-    are several candidates.
-    """
-    people, size, n_features = probes.shape
-    person = np.repeat(np.arange(people), size)
-    # The stimuli met only ever grow in number, so their number tells which they are.
-    keys = np.vstack([*probes.reshape(-1, n_features).T, known.sum(axis=-1).ravel(), person])
-    order = np.lexsort(keys)
-    is_new = np.diff(keys[:, order], prepend=np.inf).any(axis=0)
-    number = is_new.reshape(people, size).cumsum(axis=1).ravel() - 1
-    chosen = np.zeros((people, number.max() + 1), np.intp)
-    chosen[person, number] = order % size
-    place = np.empty_like(order)
-    place[order] = person * chosen.shape[1] + number
-    rows = np.arange(people)[:, None]
-    return probes[rows, chosen], known[rows, chosen], place.reshape(people, size)
+def _repeats(batch: Batch) -> bool:
+    if batch.labels.shape[1] < 32 or batch.seen.shape[1] == 1:
+        return False
+    counts = batch.derived(distinct_examples)[0].shape[1] * batch.n_categories
+    return counts < batch.labels.shape[1] / 2 and counts * batch.seen.shape[1] < MOST_COUNTS
 
 
-def predict(batch: Batch, values: Values) -> np.ndarray:
-    def distance_to(probes: np.ndarray) -> np.ndarray:
-        r, q = values["r"][..., None], values["q"][..., None]
-        total = sum(
-            values[f"w{d + 1}"][..., None]
-            * _power(np.abs(probes[:, :, None, d] - batch.stimuli[:, None, :, d]), r)
-            for d in range(probes.shape[2])
-        )
-        return _power(np.asarray(total), q / r)
-
-    strengths = log_strengths(batch, distance_to, values["specificity"])
-    if batch.one_category:
-        scaled = values["threshold"] * np.maximum(batch.seen, 1) ** values["threshold_scaling"]
-        return logistic(strengths[0] - np.log(scaled + NOTHING))
-    return logistic(values["gamma"] * (strengths[0] - strengths[1]) + logit(values["bias"]))
+def _slices(length: int, step: int) -> Iterator[slice]:
+    return (slice(start, start + max(step, 1)) for start in range(0, length, max(step, 1)))
 
 
-def _power(base: np.ndarray, exponent: np.ndarray) -> np.ndarray:
-    if exponent.size > 1:
-        return base**exponent
-    return base if exponent.item() == 1 else base ** exponent.item()
+def cost(stimuli: np.ndarray, examples: np.ndarray) -> np.ndarray:
+    return np.minimum(2 * stimuli, examples)
 
 
-GCM = Model("gcm", predict, parameters)
-# The default threshold is per example here, so it is smaller.
-SCALED = replace(GCM, parameters=lambda n_features: parameters(n_features, threshold=0.004))
-MODELS = (GCM, SCALED.variant("gcm-scaled-threshold", threshold_scaling=1))
+GCM = Model(
+    "gcm",
+    Vectorised(run, cost),
+    parameters,
+    categories=(1, MAX_CATEGORIES),
+    smooth=True,
+    description="Exemplar model: summed similarity to each category's examples",
+)
+SCALED = replace(
+    GCM.variant("gcm-scaled-threshold", threshold_scaling=1),
+    parameters=partial(parameters, threshold=0.004),  # per example here, so it is smaller
+    description="The GCM, with a threshold that grows with the number of examples",
+)
+MODELS = (GCM, SCALED)

@@ -1,4 +1,4 @@
-"""Models run forwards, for simulated participants: one trial by trial, or a crowd at once."""
+"""Models run forwards, for simulated people: over a planned sequence, or trial by trial."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,61 +7,55 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.models import Batch, Model, get_model
+from categorylab.analysis.models.base import Model, Vectorised, alone, for_batch
+from categorylab.analysis.models.batch import NO_LABEL, Batch
+from categorylab.analysis.models.parameters import LETTERS, Values
+from categorylab.analysis.models.registry import get_model
 
-CELLS_AT_ONCE = 300_000
+TRIALS_AT_ONCE = 30_000
 
 
-class Learner:
-    """One person. `parameters` holds every value in use, defaults included."""
+def probabilities(
+    model: str | Model,
+    parameters: Mapping[str, Any],
+    x: ArrayLike,
+    labels: ArrayLike,
+    n_categories: int,
+    asked: ArrayLike = True,
+) -> np.ndarray:
+    """Each category's probability before each trial's feedback, shaped (trials, categories).
 
-    def __init__(
-        self,
-        model: str | Model,
-        parameters: Mapping[str, float] | None,
-        n_features: int,
-        one_category: bool,
-    ) -> None:
-        self.model = get_model(model)
-        self._values = self.model.values(parameters or {}, n_features)
-        self.parameters = {name: float(value) for name, value in self._values.items()}
-        self._one_category = one_category
-        self._places: dict[tuple[float, ...], int] = {}
-        self._stimuli = np.zeros((1, 1, n_features))
-        self._shown = np.zeros((1, 0), np.intp)
-        self._is_a = np.zeros((1, 0), bool)
-        self._beliefs: dict[tuple[float, ...], float] = {}  # they hold until the next example
-        self._checked: set[tuple[float, ...]] = set()
-        _require_applicable(self.model, self._stimuli[0], one_category)
-
-    def observe(self, x: Sequence[float], category: str) -> None:
-        """Learn that the stimulus `x` belongs to "A" or "B"."""
-        if category not in (("A",) if self._one_category else ("A", "B")):
-            raise AnalysisError(f"{category!r} is not one of this learner's categories.")
-        stimulus = self._stimulus(x)
-        self._beliefs.clear()
-        if stimulus not in self._places:
-            self._places[stimulus] = len(self._places)
-            self._stimuli = np.array([list(self._places)], float)
-        self._shown = np.concatenate([self._shown, [[self._places[stimulus]]]], axis=1)
-        self._is_a = np.concatenate([self._is_a, [[category == "A"]]], axis=1)
-
-    def p_a(self, x: Sequence[float]) -> float:
-        stimulus = self._stimulus(x)
-        if stimulus not in self._beliefs:
-            probe, seen = np.array([[stimulus]], float), np.array([[self._shown.size]])
-            batch = Batch(probe, seen, self._stimuli, self._shown, self._is_a, self._one_category)
-            self._beliefs[stimulus] = self.model.p_a(batch, self._values).item()
-        return self._beliefs[stimulus]
-
-    def _stimulus(self, x: Sequence[float]) -> tuple[float, ...]:
-        stimulus = tuple(x)
-        if stimulus not in self._checked:
-            if len(stimulus) != self._stimuli.shape[2]:
-                raise AnalysisError(f"{stimulus} does not have {self._stimuli.shape[2]} features.")
-            _require_applicable(self.model, np.array([stimulus], float), self._one_category)
-            self._checked.add(stimulus)
-        return stimulus
+    `x` is (trials, features). `labels` holds the category shown on each trial (0 for A, 1 for B, …)
+    or −1 for none. Trials that are not `asked` give NaN. With one category the columns are A and
+    not-A. For many people at once, give any of these arrays or parameters a leading axis of people;
+    the result then has it too.
+    """
+    model, x, labels = get_model(model), np.asarray(x, float), np.asarray(labels, np.intp)
+    if x.ndim < 2 or x.shape[-2:-1] != labels.shape[-1:]:
+        raise AnalysisError(f"The shapes of x {x.shape} and labels {labels.shape} disagree.")
+    if labels.min() < NO_LABEL or labels.max() >= n_categories:
+        raise AnalysisError(f"Labels run from 0 to {n_categories - 1}, or are −1 for none.")
+    trials, n_features = x.shape[-2:]
+    model.require(x.reshape(-1, n_features), n_categories)
+    values, asked = model.values(parameters, n_features, n_categories), np.asarray(asked, bool)
+    sequences = np.broadcast_shapes(x.shape[:-2], labels.shape[:-1], asked.shape[:-1])
+    people = np.broadcast_shapes(sequences, *(value.shape for value in values.values()))
+    n, n_sequences = (shape[0] if shape else 1 for shape in (people, sequences))
+    x = np.broadcast_to(x, (n_sequences, trials, n_features))
+    labels, asked = (np.broadcast_to(each, (n_sequences, trials)) for each in (labels, asked))
+    p = np.full((n, trials, max(n_categories, 2)), np.nan)
+    step = max(1, TRIALS_AT_ONCE // trials)
+    for start in range(0, n if asked.any() else 0, step):
+        some = slice(start, start + step)
+        # People who share one sequence are so many candidate values for it.
+        rows, shape = (some, (1, -1)) if n_sequences > 1 else (slice(None), (-1, 1))
+        batch = Batch.of(x[rows], labels[rows], asked[rows], n_categories)
+        own = {k: (v[some] if v.size > 1 else v).reshape(shape) for k, v in values.items()}
+        found = _numbers(model, model.probabilities(batch, own))
+        real = np.arange(found.shape[3]) < batch.n_probes[:, None]
+        into = p[some].reshape(-1, *asked[rows].shape, len(found))
+        into[:, asked[rows]] = np.moveaxis(found, 0, -1)[:, real]
+    return p if people else p[0]
 
 
 def crowd_p_a(
@@ -78,31 +72,81 @@ def crowd_p_a(
     probes, features). Each may leave out the people axis if it is the same for all. A parameter is
     one number, or one for each person.
     """
-    model = get_model(model)
     x, y = np.array(examples, float, ndmin=3), np.array(probes, float, ndmin=3)
-    labels = np.array(is_a, bool, ndmin=2)
-    if x.shape[2] != y.shape[2] or x.shape[1] != labels.shape[1]:
+    shown = 1 - np.array(is_a, bool, ndmin=2)
+    if x.shape[2] != y.shape[2] or x.shape[1] != shown.shape[1]:
         raise AnalysisError(
-            f"The shapes of examples {x.shape}, is_a {labels.shape} and probes {y.shape} disagree."
+            f"The shapes of examples {x.shape}, is_a {shown.shape} and probes {y.shape} disagree."
         )
-    for stimuli in (x, y):
-        _require_applicable(model, stimuli.reshape(-1, x.shape[2]), one_category)
-    values = model.values(parameters, x.shape[2])
-    values = {name: v.reshape(()) if v.size == 1 else v for name, v in values.items()}
-    (people,) = np.broadcast_shapes(*(a.shape[:1] for a in (x, y, labels, *values.values())))
-    x, y, labels = (np.broadcast_to(a, (people, *a.shape[1:])) for a in (x, y, labels))
-    n = x.shape[1]
-    shown, seen = np.broadcast_to(np.arange(n), labels.shape), np.broadcast_to(n, y.shape[:2])
-    p = np.empty(y.shape[:2])
-    step = max(1, CELLS_AT_ONCE // (y.shape[1] * n))
-    for start in range(0, people, step):
-        some = slice(start, start + step)
-        batch = Batch(y[some], seen[some], x[some], shown[some], labels[some], one_category)
-        own = {name: v[None, some] if v.ndim else v for name, v in values.items()}
-        p[some] = model.p_a(batch, own)[0]
+    people = max(len(x), len(y))
+    both = np.hstack([np.broadcast_to(each, (people, *each.shape[1:])) for each in (x, y)])
+    labels = np.pad(shown, ((0, 0), (0, y.shape[1])), constant_values=NO_LABEL)
+    p = probabilities(model, parameters, both, labels, 2 - one_category, labels[0] == NO_LABEL)
+    return p[:, x.shape[1] :, 0]
+
+
+class Learner:
+    """One person, trial by trial. `parameters` holds every value in use, defaults included."""
+
+    def __init__(
+        self,
+        model: str | Model,
+        parameters: Mapping[str, float] | None,
+        n_features: int,
+        one_category: bool = False,
+        n_categories: int = 2,
+    ) -> None:
+        self.model, self.n_categories = get_model(model), 1 if one_category else n_categories
+        self._values: Values = self.model.values(parameters or {}, n_features, self.n_categories)
+        self.parameters = {name: float(value) for name, value in self._values.items()}
+        self._x, self._labels = np.zeros((1, 1, n_features)), np.full((1, 1), NO_LABEL)
+        self._checked: set[tuple[float, ...]] = set()
+        self.model.require(self._x[0], self.n_categories)
+        self._person: Any = None
+        if not isinstance(self.model.learner, Vectorised):
+            with self.model.running():
+                self._person = self.model.start(self.parameters, n_features, self.n_categories)
+
+    def observe(self, x: Sequence[float], category: str) -> None:
+        """Learn that the stimulus `x` belongs to "A", "B", …"""
+        if category not in list(LETTERS[: self.n_categories]):
+            raise AnalysisError(f"{category!r} is not one of this learner's categories.")
+        self._present(x)
+        if self._person is not None:
+            with self.model.running():
+                self._person.learn(alone(x), LETTERS.index(category))
+        else:
+            self._labels[0, -1] = LETTERS.index(category)
+            self._labels = np.concatenate([self._labels, [[NO_LABEL]]], axis=1)
+            self._x = np.concatenate([self._x, self._x[:, -1:]], axis=1)
+
+    def probabilities(self, x: Sequence[float]) -> np.ndarray:
+        """Of A, B, …; or of A and not-A."""
+        self._present(x)
+        model, n = self.model, max(self.n_categories, 2)
+        if self._person is None:
+            batch = Batch.of(self._x, self._labels, self._labels == NO_LABEL, self.n_categories)
+            return _numbers(model, model.probabilities(batch, self._values)).ravel()
+        strengths = np.full((n, 1, 1, 1), np.nan)
+        with model.running():
+            strengths[:, 0, 0, 0] = model.checked([self._person.predict(alone(x))], n)[0]
+        p = model.respond(strengths, for_batch(self._values), self.n_categories)
+        return _numbers(model, p).ravel()
+
+    def p_a(self, x: Sequence[float]) -> float:
+        return self.probabilities(x)[0].item()
+
+    def _present(self, x: Sequence[float]) -> None:
+        stimulus = tuple(x)
+        if stimulus not in self._checked:
+            if len(stimulus) != self._x.shape[2]:
+                raise AnalysisError(f"{stimulus} does not have {self._x.shape[2]} features.")
+            self.model.require(np.array([stimulus], float), self.n_categories)
+            self._checked.add(stimulus)
+        self._x[0, -1] = stimulus
+
+
+def _numbers(model: Model, p: np.ndarray) -> np.ndarray:
+    if np.isnan(p).any():
+        raise AnalysisError(f"The predictions of {model.name} are not numbers at these values.")
     return p
-
-
-def _require_applicable(model: Model, x: np.ndarray, one_category: bool) -> None:
-    if reason := model.objection(x, one_category):
-        raise AnalysisError(f"{model.name} does not apply: {reason}.")

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting import predict
-from categorylab.analysis.models.disc_lm import belief
+from categorylab.analysis.fitting import belief, predict
 
 # Hendrickson, Perfors, Navarro and Ransom (2019).
 A_EXAMPLES = {4: (0.21, 0.25, 0.35, 0.43), 12: tuple(v / 100 for v in range(21, 44, 2))}

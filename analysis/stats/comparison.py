@@ -1,5 +1,7 @@
 """Which model describes each participant best, by AIC and BIC."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -47,11 +49,17 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("participant", kind="stable", ignore_index=True)
 
 
-def summarise(comparison: pd.DataFrame) -> pd.DataFrame:
-    """One row a model, best total BIC first, over the participants whom every model fitted."""
-    n_models = comparison.groupby("participant")["model"].transform("size")
-    complete = comparison[n_models == comparison["model"].nunique()]
-    summary = complete.groupby("model", sort=False).agg(
+def summarise(comparison: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.DataFrame:
+    """One row a model, best total BIC first, over the participants whom every model fitted.
+
+    With `by`, such as "condition", there are such rows for each of its values.
+    """
+    groups = [by] if isinstance(by, str) else list(by)
+    n_fitted = comparison.groupby("participant")["model"].transform("size")
+    # A model may apply in one condition only.
+    within = [comparison[name] for name in groups] or np.zeros(len(comparison))
+    complete = comparison[n_fitted == comparison["model"].groupby(within).transform("nunique")]
+    summary = complete.groupby([*groups, "model"], sort=False).agg(
         participants=("participant", "size"),
         best_aic=("best_aic", "sum"),
         best_bic=("best_bic", "sum"),
@@ -60,4 +68,4 @@ def summarise(comparison: pd.DataFrame) -> pd.DataFrame:
         aic=("aic", "sum"),
         bic=("bic", "sum"),
     )
-    return summary.sort_values("bic", kind="stable").reset_index()
+    return summary.reset_index().sort_values([*groups, "bic"], kind="stable", ignore_index=True)

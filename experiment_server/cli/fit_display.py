@@ -6,6 +6,7 @@ import pandas as pd
 from categorylab.analysis.data.trials import counted
 from categorylab.analysis.fitting.scoring import scored
 from categorylab.analysis.papers.jarecki.criterion import WINDOW, seem_ended_by_criterion
+from categorylab.experiment_server.cli.terminal import print_table
 
 MAX_ROWS = 40
 MAX_NAMES = 8
@@ -94,22 +95,26 @@ def _show_who(heading: str, reasons: pd.Series) -> None:
 
 
 def show_comparison(comparison: pd.DataFrame, summary: pd.DataFrame) -> None:
-    if len(summary) < 2:
+    """Each condition apart, since its people may well follow another model."""
+    for condition, rows in summary.groupby("condition", sort=False):
+        where = f" in {condition}" * (summary["condition"].nunique() > 1)
+        if len(rows) < 2:
+            click.echo(f"No comparison{where}: only {rows['model'].iloc[0]} could be fitted.")
+            continue
+        n = rows["participants"].iloc[0]
+        title = f"Comparison of the {n} fitted by all{where}: mean BIC weight, total AIC and BIC"
+        _show(
+            rows.set_index("model").drop(columns=["condition", "participants", "aic_weight"]), title
+        )
+    if summary.empty:
         click.echo("No comparison: it needs two or more models fitted to the same participants.")
-        return
-    n = summary["participants"].iloc[0]
-    click.secho(
-        f"Comparison of the {n} fitted by all: mean BIC weight, total AIC and BIC", bold=True
-    )
-    _show(summary.set_index("model").drop(columns=["participants", "aic_weight"]))
     for note in filter(None, comparison["note"].unique()):
         click.echo(f"Caution: {note}.")
 
 
-def _show(numbers: pd.DataFrame) -> None:
-    """Never wrapped to the terminal's width, since a number split over two lines misleads."""
+def _show(numbers: pd.DataFrame, title: str = "") -> None:
     text = numbers.apply(lambda column: [_number(column.name, value) for value in column])
-    click.echo(text.rename(columns=HEADINGS).to_string(index_names=False))
+    print_table(["", *text.rename(columns=HEADINGS).columns], text.itertuples(), title)
 
 
 def _number(name: str, value: float) -> str:

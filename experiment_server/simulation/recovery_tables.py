@@ -25,7 +25,7 @@ def estimates(
         true = source.model.values(truths[fit["participant"]], source.n_features)
         estimated = [source.parameters[name] for name in fit["estimated"].split()]
         # A lone weight takes what the others leave, and a grid of one point leaves no choice.
-        lone = sum(parameter.weight for parameter in estimated) == 1
+        lone = sum(parameter.weight is True for parameter in estimated) == 1
         for parameter in estimated:
             if (parameter.weight and lone) or len(parameter.grid) == 1:
                 continue

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.criterion import Record
-from categorylab.analysis.models import Batch, Model, get_model
+from categorylab.analysis.models import Model, get_model, probabilities
 from categorylab.experiment_server.catalogue.files import find_study_file, read_study
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.messages import in_condition
@@ -109,8 +109,6 @@ def plankton_trials(task: PlanktonTask, bot: Bot) -> Iterator[tuple[int, Trial]]
     """
     stimuli = [[int(bit) for bit in s.stimulus] for s in task.study.design.environment]
     model, drawn = get_model(bot.model), list[tuple[int, str]]()
-    if reason := model.objection(np.array(stimuli, float), False):
-        raise UserError(f"{model.name} does not apply: {reason}.")
     for stretch in count():
         done = len(drawn)
         drawn += map(task.draw, range(done + 1, FIRST_STRETCH * 2**stretch + 1))
@@ -123,10 +121,8 @@ def plankton_trials(task: PlanktonTask, bot: Bot) -> Iterator[tuple[int, Trial]]
 def _before_feedback(
     model: Model, settings: Mapping[str, float], stimuli: np.ndarray, drawn: list[tuple[int, str]]
 ) -> list[float]:
-    shown = np.array([[index for index, _ in drawn]])
-    is_a = np.array([[category == "A" for _, category in drawn]])
-    batch = Batch(stimuli[shown], np.arange(len(drawn))[None], stimuli[None], shown, is_a, False)
-    return model.p_a(batch, model.values(settings, stimuli.shape[1])).ravel().tolist()
+    x, labels = stimuli[[index for index, _ in drawn]], [label != "A" for _, label in drawn]
+    return probabilities(model, settings, x, labels, 2)[:, 0].tolist()
 
 
 def trial_table(sessions: Mapping[str, Session]) -> pd.DataFrame:

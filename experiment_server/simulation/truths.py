@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from categorylab.analysis.models import Model, Parameter
-from categorylab.analysis.models.base import LAPSE, NOISE
+from categorylab.analysis.models.parameters import LAPSE, NOISE
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.messages import in_condition
 from categorylab.experiment_server.simulation.assumptions import setting_in_words
@@ -81,6 +81,8 @@ class Generator:
         parts = [setting_in_words(*setting) for setting in self.settings.items()]
         for name, parameter in self.parameters.items():
             if name not in estimated or name in self.settings or name == NOISE.name:
+                continue
+            if not self.estimates(name):  # it is fitted only to put the models on equal terms
                 continue
             if parameter.weight:
                 parts.append("the weights at random")

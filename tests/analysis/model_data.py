@@ -1,9 +1,11 @@
 """Small simulated trial tables for the tests of models and fitting."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import prepare_trials
+from categorylab.analysis.data.trials import LETTERS, prepare_trials
 from categorylab.analysis.fitting import predict
 
 FOUR = [0.21, 0.29, 0.37, 0.43]
@@ -45,6 +47,20 @@ def plankton(people=1, trials=60, seed=0):
     )
 
 
+def gratings(people=1, trials=100, n_features=2, n_categories=2, seed=0):
+    """Stimuli that never repeat, in bands along the diagonal, with random choices."""
+    rng = np.random.default_rng(seed)
+    x, letters = rng.random((people * trials, n_features)), np.array(LETTERS[:n_categories])
+    band = x.sum(axis=1).argsort().argsort() * n_categories // len(x)
+    return prepare_trials(
+        pd.DataFrame(x, columns=[f"x{d + 1}" for d in range(n_features)]).assign(
+            participant=np.repeat(names(people), trials),
+            category=letters[band],
+            choice=rng.choice(letters, len(x)),
+        )
+    )
+
+
 def names(n, prefix="p"):
     return [f"{prefix}{number:04}" for number in range(n)]
 
@@ -54,7 +70,11 @@ def respond(trials, model, parameters, seed=0, noise=0.05):
     rng = np.random.default_rng([seed, 1])
     p = predict(trials, model, parameters)
     taught_b = (trials["category"] == "B").groupby(trials["participant"]).transform("any")
-    choice = np.where(rng.random(len(p)) < p, "A", np.where(taught_b, "B", "not-A"))
+    draw, below = rng.random(len(p)), p
+    choice = np.where(draw < p, "A", np.where(taught_b, "B", "not-A"))
+    for before, letter in pairwise(LETTERS[1 : trials["category"].nunique()]):
+        below = below + predict(trials, model, parameters, f"p_{before.lower()}")
+        choice = np.where(draw >= below, letter, choice)
     rating = (p + rng.normal(0, noise, len(p))).clip(0, 1)
     return trials.assign(
         choice=np.where(trials["choice"].notna(), choice, None),

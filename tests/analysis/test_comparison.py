@@ -5,7 +5,7 @@ import pytest
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import fit
 from categorylab.analysis.stats.comparison import compare, summarise
-from tests.analysis.model_data import TESTS, TWELVE, lines, names, plankton, respond
+from tests.analysis.model_data import FOUR, TESTS, TWELVE, lines, names, plankton, respond
 
 
 def test_weights_and_winners():
@@ -36,7 +36,7 @@ def test_the_generating_sampling_assumption_wins():
 def test_models_fitted_together_maximise_the_likelihood():
     trials = respond(plankton(3), "disc-lm", {})
     together = fit(trials, ["disc-lm", "gcm-single-feature"], fix={"pi": 1})
-    alone = fit(trials, "disc-lm", fix={"pi": 1}, loss="likelihood")
+    alone = fit(trials, "disc-lm", fix={"pi": 1}, free=["lapse", "gamma"], loss="likelihood")
     assert list(together["aic"][:3]) == list(alone["aic"])
     assert (compare(together)["note"] == "").all()
     assert compare(fit(trials, "disc-lm"))["note"].str.contains("not a maximum-likelihood").all()
@@ -46,3 +46,38 @@ def test_fits_of_different_trials_are_refused():
     fits = pd.concat([fit(plankton(), "disc-lm"), fit(plankton(), "gcm", skip_first=1)])
     with pytest.raises(AnalysisError, match="different trials"):
         compare(fits)
+
+
+@pytest.mark.parametrize(
+    ("truth", "values"), [("bayesian-weak", {"gamma": 6}), ("gcm", {"gamma": 6}), ("gcm", {})]
+)
+def test_on_equal_terms_the_true_model_wins(truth, values):
+    groups = [(FOUR, 20, "four"), (TWELVE, 40, "twelve")]
+    people = [lines(a, tests=TESTS * 4, people=names(n, c), condition=c) for a, n, c in groups]
+    trials = respond(pd.concat(people, ignore_index=True), truth, values)
+    fits = fit(trials, ["gcm", "bayesian-weak"])
+    best = summarise(compare(fits)).iloc[0]
+    assert (best["model"], best["best_bic"] > 30, best["best_aic"] > 30) == (truth, True, True)
+    assert fits["estimated"].str.contains("gamma.* lapse").all()
+    held = fit(trials, ["gcm", "bayesian-weak"], fix={"gamma": 1, "lapse": 0})
+    assert held.groupby("model")["n_parameters"].agg(set).to_dict() == {
+        "gcm": {1},
+        "bayesian-weak": {0},
+    }
+
+
+def test_the_floor_does_not_decide_between_learners(shared):
+    trials = pd.read_csv(shared("jarecki_exp1_trials.csv"))
+    fits = fit(trials, ["gcm", "disc-lm"], skip_first=1, skip_last=200)
+    assert not fits["flags"].str.contains("floor").any()
+
+
+def test_each_condition_has_its_own_summary_of_the_models_that_apply_there():
+    fits = pd.DataFrame(
+        [("p", "x", "m", 1), ("p", "x", "n", 5), ("q", "y", "m", 9), ("q", "y", "n", 2)],
+        columns=["participant", "condition", "model", "bic"],
+    )
+    fits.loc[4] = ("q", "y", "o", 3)
+    summary = summarise(compare(fits.assign(aic=fits["bic"], n_trials=9)), "condition")
+    found = summary[["condition", "model", "best_bic"]].to_numpy().tolist()
+    assert found == [["x", "m", 1], ["x", "n", 0], ["y", "n", 1], ["y", "o", 0], ["y", "m", 0]]

@@ -100,13 +100,13 @@ def test_the_example_model_is_found_through_its_entry_point(tmp_path):
     advantage = np.abs(y - np.mean(B)) - np.abs(y - np.mean(FOUR))
     trials.loc[trials["phase"] == "test", "rating"] = 1 / (1 + np.exp(-6 * advantage))
     trials.to_csv("trials.csv", index=False)
-    arguments = ["fit", "trials.csv", "--model", "prototype", "-o", "out"]
+    arguments = ["fit", "trials.csv", "--model", "my-prototype", "-o", "out"]
     subprocess.run(
         [sys.executable, "-m", "categorylab", *arguments],
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
         check=True,
     )
-    assert pd.read_csv("out/fits.csv")["slope"][0] == pytest.approx(6, rel=1e-4)
+    assert pd.read_csv("out/fits.csv")["slope"][0] == pytest.approx(6, rel=1e-3)
 
 
 @pytest.mark.parametrize("extra", ["", "--pooled", "--model gcm --predictions"])

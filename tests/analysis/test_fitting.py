@@ -5,10 +5,21 @@ import pandas as pd
 import pytest
 from scipy import optimize, stats
 
+import categorylab as cl
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting import batching, fit, predict, search
+from categorylab.analysis.fitting import batching, descent, fit, predict, prediction_table
 from categorylab.analysis.models.learners import crowd_p_a
-from tests.analysis.model_data import FOUR, TESTS, TWELVE, B, lines, names, plankton, respond
+from tests.analysis.model_data import (
+    FOUR,
+    TESTS,
+    TWELVE,
+    B,
+    gratings,
+    lines,
+    names,
+    plankton,
+    respond,
+)
 
 
 @pytest.mark.parametrize(
@@ -89,7 +100,8 @@ def mixed_study():
         lines(TWELVE, [], people=names(2, "d"), condition="one-rating", rated=True),
     ]
     truth = {"specificity": 7, "threshold": 0.5}
-    return pd.concat([respond(part, "gcm", truth) for part in parts], ignore_index=True)
+    trials = pd.concat([respond(part, "gcm", truth) for part in parts], ignore_index=True)
+    return trials.assign(rating=(trials["rating"] * 20).round() / 20)
 
 
 @pytest.mark.parametrize("pooled", [False, True, "condition"])
@@ -104,23 +116,24 @@ def test_reported_measures_follow_from_the_predictions(pooled):
         rated = own["rating"].notna()
         response = own["rating"].fillna(own["choice"].isin(["A"]).astype(float))
         error = response - own["p"]
-        noise = np.sqrt((error[rated] ** 2).mean())
-        log_likelihood = (
-            np.log(1 - error[~rated].abs()).sum() + stats.norm.logpdf(error[rated], 0, noise).sum()
-        )
+        latent, rating = stats.norm(own["p"][rated], row.noise), own["rating"][rated]
+        mass = np.where(rating == 1, 1, latent.cdf(rating + 0.025))
+        mass -= np.where(rating == 0, 0, latent.cdf(rating - 0.025))
+        log_likelihood = np.log(1 - error[~rated].abs()).sum() + np.log(mass).sum()
         k = 1 + own["condition"].str.startswith("one").any() + int(rated.any())
+        agrees = (response > 0.5) == (own["p"] > 0.5)
         assert (row.n_trials, row.n_parameters) == (len(own), k)
         assert row.mse == pytest.approx((error**2).mean())
-        assert row.accuracy == pytest.approx(((response > 0.5) == (own["p"] > 0.5)).mean())
+        assert row.accuracy == pytest.approx(agrees.astype(float).mask(response == 0.5, 0.5).mean())
         assert row.log_likelihood == pytest.approx(log_likelihood, abs=1e-3)
         assert row.bic == pytest.approx(k * np.log(len(own)) - 2 * log_likelihood, abs=2e-3)
 
 
 @pytest.mark.parametrize("pooled", [False, True])
 def test_batch_size_does_not_change_a_fit(pooled, monkeypatch):
-    together = fit(mixed_study(), ["gcm", "bayesian"], pooled=pooled)
-    monkeypatch.setattr(batching, "CELLS_A_BATCH", 1)
-    apart = fit(mixed_study(), ["gcm", "bayesian"], pooled=pooled)
+    together = fit(mixed_study(), ["gcm", "bayesian"], fix={"gamma": 1}, pooled=pooled)
+    monkeypatch.setattr(batching, "WORK_A_CHUNK", 1)
+    apart = fit(mixed_study(), ["gcm", "bayesian"], fix={"gamma": 1}, pooled=pooled)
     pd.testing.assert_frame_equal(together, apart, rtol=1e-4)
 
 
@@ -180,7 +193,7 @@ def test_doubtful_estimates_are_flagged(monkeypatch):
     assert "likelihood floor" in fit(slip, "bayesian")["flags"][0]
     assert "likelihood floor" not in fit(slip, "bayesian", free=["lapse"])["flags"][0]
 
-    monkeypatch.setattr(search, "MAX_STEPS", 1)
+    monkeypatch.setattr(descent, "MAX_STEPS", 1)
     assert fit(pair, "gcm")["flags"][0] == "not converged"
 
 
@@ -211,7 +224,8 @@ def test_progress_reaches_the_total():
     calls = []
     fit(mixed_study(), ["gcm", "bayesian"], progress=lambda *call: calls.append(call))
     assert calls == sorted(set(calls))
-    assert calls[-1] == (18, 18)
+    assert len(calls) > 1
+    assert calls[-1] == (len(calls), len(calls))
 
 
 def features(n):
@@ -223,6 +237,12 @@ def features(n):
     [
         (plankton, "bayesian", {}, "bayesian does not apply: .*one feature"),
         (lambda: features(11), "disc-lm", {}, "at most 10 features"),
+        (
+            lambda: plankton().assign(choice="C"),
+            "disc-lm",
+            {},
+            "exactly 2 categories, and there are 3",
+        ),
         (lambda: features(21), "gcm", {}, "limit is 20 features"),
         (plankton, "disc-lm", {"grid": {"delta": range(1, 4000)}}, "27,993 points.*20,000"),
         (plankton, "gcm", {"grid": {"gamma": range(1, 202)}}, "201 points.*200"),
@@ -252,3 +272,52 @@ def test_a_pool_of_different_designs_says_so():
     assert list(fits[fits["flags"].str.contains("2 different designs")]["condition"]) == [
         "two-choice"
     ]
+
+
+@pytest.mark.parametrize(("noise", "steps"), [(0.1, 20), (0.2, 20), (0.2, 6), (0.2, 10_000)])
+@pytest.mark.parametrize("b", [B, []])
+def test_ratings_that_are_rounded_and_cut_off_give_back_the_truth(noise, steps, b):
+    truth = {"specificity": 15} | ({} if b else {"threshold": 0.1})
+    trials = respond(lines(b=b, people=names(2000), rated=True), "gcm", truth, noise=noise)
+    written = ((trials["rating"] * steps).round() / steps).round(2 if steps < 100 else 4)
+    (row,) = fit(trials.assign(rating=written), "gcm", pooled=True).iloc
+    assert (row["specificity"], row["noise"]) == pytest.approx((15, noise), rel=0.05)
+
+
+def test_least_squares_still_gives_the_ratings_noise():
+    trials = respond(lines(tests=TESTS * 40, rated=True), "gcm", {"specificity": 2}, noise=0.04)
+    assert fit(trials, "gcm", loss="mse")["noise"][0] == pytest.approx(0.04, rel=0.08)
+
+
+def test_one_feature_is_found_in_a_long_session_that_never_repeats():
+    trials = respond(gratings(1, 1200), "gcm-single-feature", {"feature": 2, "specificity": 6})
+    (row,) = fit(trials, "gcm-single-feature").iloc
+    assert (row["feature"], row["specificity"]) == (2, pytest.approx(6, rel=0.25))
+
+
+def test_a_features_units_change_no_fit_and_are_remarked(caplog):
+    trials = respond(gratings(3, 150), "gcm", {"specificity": 9, "w1": 0.4})
+    plain, wide = cl.fit(trials, "gcm"), fit(trials.assign(x2=trials["x2"] * 5000), "gcm")
+    assert list(wide["log_likelihood"]) == pytest.approx(list(plain["log_likelihood"]), abs=1e-4)
+    assert wide["flags"].str.contains("features on different scales").all()
+    assert "different scales" not in caplog.text + "".join(plain["flags"])
+    cl.fit(trials.assign(x2=trials["x2"] * 50), "gcm")
+    assert 'divide={"x2": ' in caplog.text
+
+
+def test_weights_and_biases_are_recovered_among_four_categories():
+    truth = {"specificity": 8, "w1": 0.7, "bias_a": 0.4, "bias_b": 0.3, "bias_c": 0.15}
+    trials = respond(gratings(60, 100, n_categories=4), "gcm", truth)
+    (row,) = fit(trials, "gcm", free=["bias"], pooled=True).iloc
+    assert dict(row[list(truth)]) == pytest.approx(truth, rel=0.1)
+    assert row["n_parameters"] == 5
+
+
+def test_conditions_may_differ_in_their_categories():
+    four, two = gratings(1, 80, n_categories=4), gratings(1, 80).replace({"A": "C", "B": "D"})
+    trials = pd.concat([four, two.assign(participant="q", condition="two")], ignore_index=True)
+    fits = fit(trials, ["gcm"])
+    alone = fit(gratings(1, 80), "gcm")["log_likelihood"][0]
+    assert fits["log_likelihood"][1] == pytest.approx(alone)
+    first = prediction_table(trials, "gcm", fits).query("trial == 1").filter(regex="^p_")
+    assert first.to_numpy().tolist() == [[0.25] * 4, [0, 0, 0.5, 0.5]]

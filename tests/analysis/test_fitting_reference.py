@@ -5,7 +5,7 @@ import pytest
 
 from categorylab.analysis.data.trials import prepare_trials
 from categorylab.analysis.fitting import fit, predict
-from categorylab.analysis.models import BUILT_IN
+from categorylab.analysis.models.registry import BUILT_IN
 from categorylab.analysis.stats.comparison import compare
 from tests.analysis.model_data import FOUR, TWELVE, B
 
@@ -103,6 +103,8 @@ def group_trials(means):
 def test_the_docs_name_the_winners_on_the_group_means(shared, experiment, response, free, winner):
     means = pd.read_csv(shared("hendrickson_group_means.csv"))
     means = means[(means["experiment"] == experiment) & (means["response_type"] == response)]
-    fits = fit(group_trials(means), list(BUILT_IN), free=["lapse", *free], pooled=True)
-    comparison = compare(fits[fits["model"] != "gcm-single-feature"])
+    models = ["gcm", "gcm-scaled-threshold", *(name for name in BUILT_IN if "bayesian" in name)]
+    comparison = compare(
+        fit(group_trials(means), models, fix={} if free else {"gamma": 1}, pooled=True)
+    )
     assert winner in list(comparison.query("best_bic > 0")["model"])

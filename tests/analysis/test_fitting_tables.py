@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from categorylab.analysis.fitting import fit, predict
-from categorylab.analysis.models.disc_lm import belief
+from categorylab.analysis.fitting import belief, fit, predict
 from tests.analysis.model_data import lines, plankton, respond
 
 
@@ -49,6 +48,6 @@ def test_b_may_be_yet_to_come_in_a_learning_task(n_learned, n_tests, peer, one_c
     rows = [("p", "learn", "A", "B")] * n_learned + [("p", "test", None, "B")] * n_tests
     rows += [("q", "learn", "B", "A")] * peer
     trials = pd.DataFrame(rows, columns=["participant", "phase", "category", "choice"])
-    p_a = predict(trials.assign(x1=0.3), "gcm", {"threshold": 1})
-    # After one identical example of A: 1 / (1 + threshold), or certainty against an empty B.
-    assert p_a[1] == pytest.approx(0.5 if one_category else 1)
+    p_a = predict(trials.assign(x1=0.3), "gcm", {"threshold": 3})
+    # After one identical example of A: 1 / (1 + threshold), or a guess until B has come up.
+    assert p_a[1] == pytest.approx(0.25 if one_category else 0.5)

@@ -7,8 +7,7 @@ from scipy import integrate
 
 from categorylab.analysis.data.trials import prepare_trials
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting import predict
-from categorylab.analysis.models.disc_lm import belief
+from categorylab.analysis.fitting import belief, predict
 from tests.analysis.model_data import FOUR, TESTS, TWELVE, B, curve, lines, plankton
 
 BETWEEN = [0.45, 0.5, 0.55, 0.6, 0.65, 0.7]
@@ -171,7 +170,9 @@ def test_no_model_reads_a_trials_own_or_later_feedback(model):
 
 def test_someone_who_left_before_any_b_still_had_two_categories():
     trials = pd.DataFrame({"participant": "p", "x1": [1, 1], "category": "A", "choice": "A"})
-    assert predict(prepare_trials(trials), "gcm", {}).tolist() == [0.5, 1]
+    assert predict(prepare_trials(trials), "gcm", {"bias": 0.3}).tolist() == pytest.approx(
+        [0.3, 0.3]
+    )
 
 
 @pytest.mark.parametrize(
@@ -190,3 +191,14 @@ def test_someone_who_left_before_any_b_still_had_two_categories():
 def test_bad_models_and_values_are_named(model, values, message):
     with pytest.raises(AnalysisError, match=message):
         predict(lines(), model, values)
+
+
+def test_models_match_the_reference_predictions(shared):
+    reference = pd.read_csv(shared("model_predictions.csv"))
+    reference = reference[reference["model"] == "gcm"]
+    for (file, person, model, text), rows in reference.groupby(list(reference.columns[:4])):
+        trials = pd.read_csv(shared(file)).query(f"participant == {person}")
+        values = {name: float(v) for name, v in (pair.split("=") for pair in text.split())}
+        for column, expected in rows.filter(regex="^p_").dropna(axis="columns").items():
+            found = predict(trials, model, values, column)[:40]
+            assert list(found) == pytest.approx(list(expected), abs=1e-6), (model, text, column)

@@ -1,21 +1,33 @@
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from categorylab.analysis.models import Model, Parameter
-from categorylab.analysis.models.base import logistic
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.simulation import recovery_tables
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.recovery import recover
 from tests.studies import write_study
 
-# Only `edge` bears on anything.
+
+class Boundary:
+    """Only `edge` bears on anything."""
+
+    def __init__(self, n_features, n_categories, edge, idle):
+        self.edge = edge
+
+    def predict(self, x):
+        return [math.exp(30 * (self.edge - x[0])), 1]
+
+    def learn(self, x, category):
+        pass
+
+
 BOUNDARY = Model(
     "boundary",
-    lambda batch, values: logistic(
-        30 * (values["edge"] - batch.probes[..., 0]) + 0 * values["idle"]
-    ),
+    Boundary,
     [Parameter("edge", 0.6, (0.5, 0.8), free=True), Parameter("idle", 0.5, (0, 1), free=True)],
 )
 

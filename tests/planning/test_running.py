@@ -8,9 +8,9 @@ import pytest
 from click.testing import CliRunner
 
 from categorylab.analysis import parallel
+from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.parallel import Runner
 from categorylab.experiment_server.cli import main
-from categorylab.experiment_server.errors import UserError
 from tests.needs import unavailable
 
 COMMANDS = {
@@ -84,7 +84,7 @@ def test_progress_counts_up_to_the_total():
 
 def test_without_dask_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(parallel, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"categorylab\[dask\]"):
+    with pytest.raises(AnalysisError, match=r"categorylab\[dask\]"):
         Runner(dask="not-an-address")
 
 
@@ -93,9 +93,9 @@ def test_a_scheduler_that_is_down_is_named(monkeypatch, cluster):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
-        with pytest.raises(UserError, match=f"No Dask scheduler answers at {address}"):
+        with pytest.raises(AnalysisError, match=f"No Dask scheduler answers at {address}"):
             Runner(dask=address).map(abs, [1])
-    with pytest.raises(UserError, match="Write a Dask address like"):
+    with pytest.raises(AnalysisError, match="Write a Dask address like"):
         Runner(dask="not-an-address").map(abs, [1])
 
 

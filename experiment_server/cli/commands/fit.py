@@ -5,24 +5,19 @@ from typing import Any
 
 import click
 
-from categorylab.experiment_server.cli.options import output_folder_option
+from categorylab.experiment_server.cli.options import name_values, output_folder_option
 from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
+OPTIONAL_FILES = (
+    "comparison.csv",
+    "comparison_summary.csv",
+    "comparison_by_condition.csv",
+    "predictions.csv",
+)
 
-def _numbers(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for text in texts:
-        name, _, value = (part.strip() for part in text.partition("="))
-        if name in found:
-            raise click.BadParameter(f"{name} is given twice.")
-        try:
-            is_grid = option.name == "grid"
-            found[name] = [float(v) for v in value.split(",")] if is_grid else float(value)
-        except ValueError:
-            raise click.BadParameter(
-                f"write {option.metavar} with numbers, not {text!r}."
-            ) from None
-    return found
+
+def _numbers(text: str) -> list[float]:
+    return [float(number) for number in text.split(",")]
 
 
 @click.command("fit")
@@ -33,13 +28,19 @@ def _numbers(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
     multiple=True,
     required=True,
     metavar="NAME",
-    help="gcm, gcm-single-feature, bayesian, disc-lm, a variant such as bayesian-weak, or "
-    "NAME:PARAMETER=V. Give several to compare them.",
+    help="A built-in model, NAME:PARAMETER=V for a variant, or FILE.py:NAME for your own. "
+    "Give several to compare them, each with its lapse and response scaling fitted.",
 )
-@click.option("--fix", multiple=True, metavar="NAME=V", callback=_numbers, help="Hold a parameter.")
+@click.option(
+    "--fix", multiple=True, metavar="NAME=V", callback=name_values(float), help="Hold a parameter."
+)
 @click.option("--free", multiple=True, metavar="NAME", help="Search a parameter's whole range.")
 @click.option(
-    "--grid", multiple=True, metavar="NAME=V1,V2,…", callback=_numbers, help="Try these values."
+    "--grid",
+    multiple=True,
+    metavar="NAME=V1,V2,…",
+    callback=name_values(_numbers),
+    help="Try these values.",
 )
 @click.option(
     "--loss",
@@ -64,7 +65,7 @@ def _numbers(ctx: click.Context, option: click.Parameter, texts: tuple[str, ...]
 @click.option(
     "--predictions",
     is_flag=True,
-    help="Also write predictions.csv: P(A) on every trial, and DISC-LM's belief.",
+    help="Also write predictions.csv: each category's probability on every trial.",
 )
 @output_folder_option
 def command(
@@ -80,8 +81,8 @@ def command(
     from categorylab.analysis.data.trials import keep_included
     from categorylab.analysis.data.writing import write_csv
     from categorylab.analysis.fitting import fit, prediction_table
-    from categorylab.analysis.fitting.categories import category_notes
-    from categorylab.analysis.models import get_model
+    from categorylab.analysis.fitting.fitter import distinct_models
+    from categorylab.analysis.fitting.notes import log_notes
     from categorylab.analysis.stats.comparison import compare, summarise
     from categorylab.experiment_server.cli.fit_display import (
         show_comparison,
@@ -90,12 +91,10 @@ def command(
     )
     from categorylab.experiment_server.cli.terminal import progress_bar
 
-    chosen = [get_model(name) for name in dict.fromkeys(models)]
+    chosen = distinct_models(models)
     skips = options["skip_first"], options["skip_last"]
-    loaded = source.load()
-    trials, _ = keep_included(loaded.trials)
-    for note in category_notes(trials):
-        click.echo(note)
+    trials, _ = keep_included(source.load().trials)
+    log_notes(trials)
     with progress_bar("Fitting") as progress:
         fits = fit(
             trials,
@@ -106,8 +105,9 @@ def command(
         )
     tables = {"fits.csv": fits}
     if len(chosen) > 1:
-        tables["comparison.csv"] = compare(fits)
-        tables["comparison_summary.csv"] = summarise(tables["comparison.csv"])
+        tables["comparison.csv"] = comparison = compare(fits)
+        tables["comparison_summary.csv"] = summarise(comparison)
+        tables["comparison_by_condition.csv"] = summarise(comparison, "condition")
     if predictions:
         tables["predictions.csv"] = prediction_table(trials, chosen, fits, *skips)
     output.mkdir(parents=True, exist_ok=True)
@@ -117,9 +117,9 @@ def command(
     show_scoring(trials, *skips)
     show_fits(fits)
     if len(chosen) > 1:
-        show_comparison(tables["comparison.csv"], tables["comparison_summary.csv"])
+        show_comparison(comparison, tables["comparison_by_condition.csv"])
     click.echo("Wrote " + ", ".join(str(output / name) for name in tables))
     # Tables of an earlier fit would pass for part of this one.
-    for name in ("comparison.csv", "comparison_summary.csv", "predictions.csv"):
+    for name in OPTIONAL_FILES:
         if name not in tables and (output / name).exists():
             click.echo(f"{output / name} is from an earlier fit.")

@@ -1,0 +1,26 @@
+"""What a reader of the fits should know about the data."""
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.data.trials import require_features
+from categorylab.analysis.errors import notes_log
+from categorylab.analysis.fitting.categories import category_notes
+from categorylab.analysis.models.parameters import Extent
+
+
+def log_notes(trials: pd.DataFrame) -> None:
+    """For a canonical table."""
+    if trials.empty:
+        return
+    for note in category_notes(trials):
+        notes_log.warning(note)
+    names = require_features(trials)
+    if (extent := Extent.of(trials[names].to_numpy(float))).uneven:
+        wide, narrow = int(np.argmax(extent.span)), int(np.argmin(extent.span))
+        ratio = float(f"{extent.span[wide] / extent.span[narrow]:.3g}")
+        notes_log.warning(
+            f"The features are on different scales: {names[wide]} spans {ratio:g} times as much as "
+            f"{names[narrow]}. Their weights then reflect units as well as attention. Put them on "
+            f'one scale with `divide={{"{names[wide]}": {ratio:g}}}`.'
+        )
