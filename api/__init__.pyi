@@ -20,4 +20,6 @@ from .experiment_server.web.startup import serve as serve
 from .fitting import fit as fit
 from .fitting import predict as predict
 from .fitting import prediction_table as prediction_table
+from .results import contrast as contrast
+from .results import write_report as write_report
 from .sources import load_source as load_source

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import wraps
+from functools import cached_property, wraps
 from inspect import signature
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -28,6 +28,21 @@ class Source:
     simulated: bool = False
     # Finds the study's definitions by version, and only when asked, since few analyses need them.
     versions: Callable[[], dict[int, Any]] = dict
+
+    @cached_property
+    def studies(self) -> dict[int, Any]:
+        """The definitions of the versions that these participants took, the latest last."""
+        taken = set(self.trials["study_version"].unique()) if is_export(self.trials) else ()
+        return {n: study for n, study in sorted(self.versions().items()) if n in taken}
+
+    @property
+    def task(self) -> str | None:
+        """What a stored study or an export says that it is."""
+        if is_export(self.trials) and "task" in self.trials:
+            tasks = set(self.trials["task"].unique())
+        else:
+            tasks = {study.task for study in self.studies.values()}
+        return tasks.pop() if len(tasks) == 1 else None
 
 
 SourceLike: TypeAlias = str | Path | pd.DataFrame | Source

@@ -7,6 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+RESPONSES = ("choice", "rating", "said_old")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Headcount:
@@ -19,7 +21,7 @@ class Headcount:
     def everyone(self) -> pd.DataFrame:
         """A row a person, with `left_out`: one reason each, so that the numbers add up."""
         own = self.trials.drop_duplicates("participant")
-        responded = self.trials["choice"].notna() | self.trials["rating"].notna()
+        responded = self.trials.filter(RESPONSES).notna().any(axis="columns")
         included = set(own.loc[own["included"], "participant"])
         analysed = included.intersection(self.trials.loc[responded, "participant"].unique())
         people = own if self.participants is None else self.participants

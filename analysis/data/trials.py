@@ -8,7 +8,7 @@ import pandas as pd
 
 from categorylab.analysis.data import cells
 from categorylab.analysis.data.cells import BadCell, refuse, shown
-from categorylab.analysis.data.headcount import Headcount
+from categorylab.analysis.data.headcount import RESPONSES, Headcount
 from categorylab.analysis.errors import AnalysisError
 
 BEFORE_FEATURES = ("participant", "condition", "trial", "phase")
@@ -217,7 +217,7 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _answered(trials: pd.DataFrame) -> pd.Series:
-    return trials["choice"].notna() | trials["rating"].notna()
+    return trials.filter(RESPONSES).notna().any(axis="columns")
 
 
 def _check_people(trials: pd.DataFrame, person: np.ndarray) -> None:

@@ -1,6 +1,7 @@
 """Numbers as APA style writes them."""
 
 import math
+from collections.abc import Sequence
 
 SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 UNDEFINED = "–"  # such as the SD of one participant
@@ -56,5 +57,5 @@ def bayes_factor(log10_bf: float) -> str:
     return f"{mantissa:.2f} × 10{str(exponent).translate(SUPERSCRIPT)}"
 
 
-def listed(items: list[str]) -> str:
+def listed(items: Sequence[str]) -> str:
     return " and ".join(items) if len(items) <= 2 else f"{', '.join(items[:-1])}, and {items[-1]}"

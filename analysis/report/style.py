@@ -6,6 +6,10 @@ Decorate a function that draws with `@styled`, start it with `panels`, give the 
 
 import functools
 import io
+import math
+import re
+import textwrap
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -13,6 +17,7 @@ from typing import Any, ParamSpec, TypeVar
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 PAGE_WIDTH = 6.5  # inches: the text width of a manuscript page
 INK = "#000000"
@@ -24,7 +29,17 @@ COLOURS = ("#E69F00", INK, "#0072B2", "#CC79A7", "#009E73", "#56B4E9", "#D55E00"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "<", ">")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3)))
 
+# For the scripts that matplotlib's own font lacks: whichever of these the machine has.
+_WIDE_FONT = re.compile(
+    "Noto Serif CJK|Noto Sans (CJK|SC|JP|KR|Devanagari$|Thai$)|Source Han Sans"
+    "|PingFang|Hiragino Sans|Arial Unicode|Apple SD Gothic|Microsoft YaHei$|Yu Gothic$"
+    "|Malgun Gothic$|Nirmala UI$|WenQuanYi|Droid Sans Fallback"
+)
+_FALLBACKS = sorted({font.name for font in fontManager.ttflist if _WIDE_FONT.match(font.name)})
+
 SETTINGS: dict[Any, Any] = {
+    "font.family": ["sans-serif", *_FALLBACKS],
+    "svg.fonttype": "none",  # text stays text, so a browser draws any script
     "font.size": 9,
     "axes.titlesize": 9,
     "axes.titleweight": "bold",
@@ -72,6 +87,37 @@ def panels(
     return figure, figure.subplots(rows, columns, squeeze=False, **share)
 
 
+def cells(n: int, **share: Any) -> tuple[Figure, list[Any]]:
+    columns = 2 if n == 4 else min(n, 3)
+    rows = math.ceil(n / columns)
+    figure, grid = panels(rows, columns, height=2.7 if rows == 1 else 2.1, **share)
+    for spare in grid.ravel()[n:]:
+        spare.remove()
+    for axes in grid.ravel()[max(n - columns, 0) : n]:
+        axes.tick_params(labelbottom=True)
+    return figure, list(grid.ravel()[:n])
+
+
+def shortened(name: str, width: int = 30) -> str:
+    return name if len(name) <= width else f"{name[: width // 2]}…{name[-width // 2 + 1 :]}"
+
+
+def panel_title(text: str, n_cells: int) -> str:
+    width = 40 if n_cells in (1, 2, 4) else 24
+    return textwrap.fill(shortened(text, 2 * width), width, break_on_hyphens=False)
+
+
+def legend(figure: Figure) -> None:
+    """Below the panels, with each label once."""
+    handles = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    columns = max(1, min(len(handles), 80 // (max(map(len, handles), default=0) + 8)))
+    figure.legend(handles.values(), handles, loc="outside lower center", ncols=columns)
+
+
 def series(index: int) -> dict[str, Any]:
     """The colour, marker and dash of the index-th line."""
     return {
@@ -85,7 +131,10 @@ def series(index: int) -> dict[str, Any]:
 def render(figure: Figure, kind: str) -> bytes:
     """The figure as an svg, pdf or png file."""
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, metadata=NO_DATE.get(kind))
+    with warnings.catch_warnings():
+        if kind == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(buffer, format=kind, metadata=NO_DATE.get(kind))
     # Laying out is half the cost of a file, and once is enough.
     figure.set_layout_engine("none")
     return buffer.getvalue()

@@ -13,7 +13,7 @@ from scipy.special import stdtr
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.stats.mixed_model import cross_products
-from categorylab.analysis.stats.quadrature import integrate
+from categorylab.analysis.stats.quadrature import Integral, integrate
 
 FIXED_SCALE = 0.5
 RANDOM_SCALE = 1.0
@@ -28,10 +28,14 @@ MODELS = {
 
 @dataclass(frozen=True)
 class BayesFactor:
-    """Evidence against the value-only model. `error` is proportional."""
+    """Evidence for one model against another. `error` is proportional."""
 
     log_bf: float
     error: float
+
+    @classmethod
+    def of(cls, model: Integral, against: Integral) -> "BayesFactor":
+        return cls(model.log_value - against.log_value, model.error + against.error)
 
     @property
     def bf(self) -> float:
@@ -58,14 +62,21 @@ def bayes_factors(
     """
     check_scale(scale)
     data = cross_products(means, groups)
+    if not len(data.columns["condition"]):
+        raise AnalysisError("Bayes factors need participants in at least two conditions.")
     null = integrate(data, ("value",), scale, RANDOM_SCALE)
-    integrals = {
-        name: integrate(data, terms, scale, RANDOM_SCALE) for name, terms in MODELS.items()
-    }
     return {
-        name: BayesFactor(integral.log_value - null.log_value, integral.error + null.error)
-        for name, integral in integrals.items()
+        name: BayesFactor.of(integrate(data, terms, scale, RANDOM_SCALE), null)
+        for name, terms in MODELS.items()
     }
+
+
+def against_intercept(
+    means: np.ndarray, groups: np.ndarray, *, scale: float = FIXED_SCALE
+) -> BayesFactor:
+    """The value-only model against one with nothing but an intercept for each participant."""
+    data = cross_products(means, groups)
+    return BayesFactor.of(*(integrate(data, t, scale, RANDOM_SCALE) for t in (["value"], [])))
 
 
 def posterior_difference(

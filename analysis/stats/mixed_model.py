@@ -5,7 +5,7 @@ form, and the data enter only through a few cross-product matrices whose size do
 the number of participants.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,8 +53,13 @@ def sum_to_zero_contrasts(levels: int) -> np.ndarray:
     return contrasts / np.linalg.norm(contrasts, axis=0)
 
 
-def cross_products(means: np.ndarray, groups: np.ndarray) -> CrossProducts:
-    """Summarise a participants x values matrix, with NaN for missing cells, and its groups."""
+def cross_products(
+    means: np.ndarray, groups: np.ndarray, factors: Mapping[str, np.ndarray] | None = None
+) -> CrossProducts:
+    """Summarise a participants x values matrix, with NaN for missing cells, and its groups.
+
+    `factors` splits the term `condition` into several, each with a row of contrasts for each group.
+    """
     means, codes = _checked(means, groups)
     n_values, n_groups = means.shape[1], codes.max() + 1
     seen = ~np.isnan(means)
@@ -64,7 +69,8 @@ def cross_products(means: np.ndarray, groups: np.ndarray) -> CrossProducts:
     deviation = (response - own_mean[:, None]) * seen
     sizes, people = np.unique(answered, return_counts=True)
 
-    value, condition = sum_to_zero_contrasts(n_values), sum_to_zero_contrasts(n_groups)
+    factors = factors or {"condition": sum_to_zero_contrasts(n_groups)}
+    value, condition = sum_to_zero_contrasts(n_values), np.hstack(list(factors.values()))
     width = n_values * n_groups + 1
     within, between = np.zeros((width, width)), np.zeros((len(sizes), width, width))
     for code, row in enumerate(condition):
@@ -85,8 +91,9 @@ def cross_products(means: np.ndarray, groups: np.ndarray) -> CrossProducts:
             rows = averages[answered[member] == size]
             between[stratum] += design.T @ (rows.T @ rows) @ design
 
-    edges = np.cumsum([1, n_values - 1, n_groups - 1, (n_values - 1) * (n_groups - 1)])
-    terms = ("value", "condition", "interaction")
+    widths = [contrasts.shape[1] for contrasts in factors.values()]
+    edges = np.cumsum([1, n_values - 1, *widths, (n_values - 1) * (n_groups - 1)])
+    terms = ("value", *factors, "interaction")
     columns = {term: np.arange(edges[i], edges[i + 1]) for i, term in enumerate(terms)}
     total = int(answered.sum())
     noise = _share_of_noise(within, total, len(means))
@@ -109,6 +116,7 @@ def conditional(
     log_determinant = np.log(inflation) @ data.people + np.log(matrix[:, 0, 0])
     matrix = matrix[:, 1:, 1:] - matrix[:, 1:, :1] * matrix[:, :1, 1:] / matrix[:, :1, :1]
 
+    weighted, variance = np.empty((0, 1)), np.empty(0)  # of a model without terms
     for term, axis in zip(terms, log_g[1:], strict=True):
         size = len(data.columns[term])
         eigenvalues, vectors = np.linalg.eigh(matrix[..., :size, :size])
@@ -143,8 +151,6 @@ def _checked(means: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndar
     means = means[answered][:, seen.any(axis=0)]
     levels, codes = np.unique(groups[answered], return_inverse=True)
     n_people, n_values = means.shape
-    if len(levels) < 2:
-        raise AnalysisError("Bayes factors need participants in at least two conditions.")
     if n_values < 2:
         raise AnalysisError("Bayes factors need responses at two or more stimulus values.")
     if n_people == len(levels):

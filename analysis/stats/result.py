@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
@@ -13,30 +13,20 @@ from categorylab.analysis.errors import AnalysisError
 
 
 class NothingToAnalyse(AnalysisError):
-    """The table is valid, but neither paper's analysis can be made of it."""
+    """The table is valid, but it holds nothing to analyse."""
 
 
 @dataclass(frozen=True)
 class Contrast:
     """The tables of one analysis, by name, and sentences on what it assumed or could not do."""
 
-    kind: Literal["lines", "plankton"]
     tables: dict[str, pd.DataFrame]
     notes: list[str]
     trials: pd.DataFrame  # of the participants who were analysed
-    left_out: Headcount
+    left_out: Headcount  # of everyone
     simulated: bool
     options: dict[str, str]  # as they took effect, in words
     critical_range: tuple[float, float] | None = None  # in the units of x1
-
-    def by_condition(self) -> dict[str, dict[str, pd.DataFrame]]:
-        """For each condition, its rows of the tables that have any."""
-        parts: dict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
-        for name, table in self.tables.items():
-            if "condition" in table:
-                for condition, rows in table.groupby("condition", sort=False):
-                    parts[condition][name] = rows
-        return dict(parts)
 
 
 @dataclass

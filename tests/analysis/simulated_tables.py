@@ -54,3 +54,36 @@ def gradient_matrix(sizes, n_values=6, effect=0.3, missing=0.0, seed=0):
     means += np.linspace(1, -1, n_values) + effect * groups[:, None]
     means[rng.random(means.shape) < missing] = np.nan
     return means, groups
+
+
+def staged_study(rates, n=12, categories=3, blocks=6, seed=0):
+    """Eight named items are learnt at each condition's rate, then tested beside four new ones."""
+    rng, people, letters = np.random.default_rng(seed), [], np.array(list("ABC"[:categories]))
+    x = np.random.default_rng(1).random((12, 2)).round(2)
+    category = (x[:, 0] * categories).astype(int)
+    for condition, rate in rates.items():
+        for i in range(n):
+            item = np.r_[np.concatenate([rng.permutation(8) for _ in range(blocks)]), range(12)]
+            block = np.r_[np.arange(blocks).repeat(8) + 1, [1] * 12]
+            test = np.arange(len(item)) >= 8 * blocks
+            known = 1 - np.exp(-rate * rng.lognormal(0, 0.3) * np.where(test, blocks, block - 0.5))
+            knows = rng.random(len(item)) < known * np.where(item < 8, 1, 0.5)
+            guess = rng.integers(categories, size=len(item))
+            columns = {
+                "participant": f"{condition}-{i}",
+                "condition": condition,
+                "phase": np.where(test, "test", "learn"),
+                "stage": np.where(test, "transfer", "training"),
+                "block": block,
+                "item": [f"item{one + 1}" for one in item],
+                "x1": x[item, 0],
+                "x2": x[item, 1],
+                "category": letters[category[item]],
+                "choice": letters[np.where(knows, category[item], guess)],
+                "confidence": np.where(
+                    test, 0.3 + 0.4 * knows + 0.3 * rng.random(len(item)), np.nan
+                ),
+                "rt_ms": rng.lognormal(7 - 0.4 * knows, 0.3).round(),
+            }
+            people.append(pd.DataFrame(columns))
+    return pd.concat(people, ignore_index=True)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import linalg, special, stats
 
+from categorylab import contrast
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.stats.bayes_factors import bayes_factors, posterior_difference
 from tests.analysis.simulated_tables import gradient_matrix
@@ -26,27 +27,58 @@ def matrix_of(path):
     return wide.to_numpy(), wide.index.get_level_values("condition").to_numpy()
 
 
-def by_brute_force(means, groups, scale):
+def kernel(levels):
+    return (levels[:, None] == levels) - 1 / len(set(levels))
+
+
+def log_evidence(y, person, kernels, scale=0.5):
     """Average the likelihood over the prior, with the full covariance of the observations."""
-    person, value = np.nonzero(~np.isnan(means))
-    y, n = means[person, value], len(person)
-
-    def kernel(levels):
-        return (levels[:, None] == levels) - 1 / len(set(levels))
-
-    kernels = [person[:, None] == person, kernel(value), kernel(groups[person])]
-    kernels.append(kernels[1] * kernels[2])
+    n, kernels = len(y), [person[:, None] == person, *kernels]
     centre = linalg.null_space(np.ones((1, n)))
     kernels, y = np.array([centre.T @ k @ centre for k in kernels]), centre.T @ y
-    uniform = stats.qmc.Sobol(4, seed=1).random_base2(15)
-    g = stats.invgamma(0.5, scale=np.array([1, scale, scale, scale]) ** 2 / 2).ppf(uniform)
-    logs = []
-    for terms in (2, 3, 4):
-        covariance = np.eye(n - 1) + np.tensordot(g[:, :terms], kernels[:terms], axes=1)
-        form = np.linalg.solve(covariance, y) @ y
-        determinant = np.linalg.slogdet(covariance)[1]
-        logs.append(special.logsumexp(-(determinant + (n - 1) * np.log(form)) / 2))
+    uniform = stats.qmc.Sobol(len(kernels), seed=1).random_base2(15)
+    scales = np.array([1] + [scale] * (len(kernels) - 1))
+    g = stats.invgamma(0.5, scale=scales**2 / 2).ppf(uniform)
+    covariance = np.eye(n - 1) + np.tensordot(g, kernels, axes=1)
+    form = np.linalg.solve(covariance, y) @ y
+    return special.logsumexp(-(np.linalg.slogdet(covariance)[1] + (n - 1) * np.log(form)) / 2)
+
+
+def by_brute_force(means, groups, scale):
+    person, value = np.nonzero(~np.isnan(means))
+    kernels = [kernel(value), kernel(groups[person])]
+    kernels.append(kernels[0] * kernels[1])
+    logs = [log_evidence(means[person, value], person, kernels[:n], scale) for n in (1, 2, 3)]
     return np.exp(np.array(logs[1:]) - logs[0])
+
+
+def test_value_against_the_intercept_agrees_with_the_full_covariance():
+    means, groups = gradient_matrix((2, 3), 3, seed=3)
+    person, value = np.nonzero(~np.isnan(means))
+    with_value, without = (log_evidence(means.ravel(), person, k) for k in ([kernel(value)], []))
+    table = {"participant": person, "condition": groups[person], "x1": 0.5 + value / 20}
+    found = contrast(pd.DataFrame(table).assign(rating=0.5 + means.ravel() / 20))
+    assert found.tables["intercept_only"]["bf"][0] == pytest.approx(
+        np.exp(with_value - without), 0.01
+    )
+
+
+def test_two_factors_agree_with_the_full_covariance():
+    means, groups = gradient_matrix((2, 2, 2, 3), 2, effect=0.6, seed=3)
+    person, block = np.nonzero(~np.isnan(means))
+    a, b = np.divmod(groups[person], 2)
+    table = {"participant": person, "condition": groups[person], "block": block + 1, "a": a, "b": b}
+    table |= {"x1": 0.5, "category": "A", "rating": 0.5 + means.ravel() / 20}
+    found = contrast(pd.DataFrame(table), factors=["a", "b"]).tables["learning_effects"]
+    models = [[kernel(a)], [kernel(b)], [kernel(a), kernel(b)]]
+    models.append([*models[2], kernel(a) * kernel(b)])
+    only_a, only_b, both, full = (
+        log_evidence(means.ravel(), person, [kernel(block), *m]) for m in models
+    )
+    expected = np.exp([both - only_b, both - only_a, full - both])
+    assert list(found.set_index("effect")["bf"][["a", "b", "a × b"]]) == pytest.approx(
+        expected, 0.02
+    )
 
 
 @pytest.mark.parametrize("name", EXACT)

@@ -7,9 +7,8 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
+from categorylab import contrast
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.papers.contrast import contrast
-from categorylab.analysis.report.text import paragraphs
 from categorylab.experiment_server.cli import main
 from tests.analysis.model_data import lines
 from tests.analysis.simulated_tables import line_study
@@ -180,12 +179,6 @@ def test_a_range_without_values_is_explained():
         contrast(result.trials, critical_range=(70, 45))
 
 
-def test_data_of_neither_kind_are_refused(shared):
-    done = run(shared("nosofsky1989_trials.csv"), "-o", "out")
-    assert done.exit_code == 1
-    assert "neither a line study" in done.output
-
-
 def test_files_of_an_earlier_run_are_pointed_out():
     line_study({"four": 0.5, "twelve": 0.6}, n=4).to_csv("two.csv", index=False)
     line_study({"four": 0.5}, n=4).to_csv("one.csv", index=False)
@@ -195,7 +188,7 @@ def test_files_of_an_earlier_run_are_pointed_out():
 
 def test_the_paragraph_says_when_the_evidence_is_weak(shared):
     def text(name):
-        return paragraphs(contrast(pd.read_csv(shared(name))))[1].striptags()
+        return str(contrast(shared(name)))
 
     assert "BF10 = 11.0 for value + condition and BF10 = 0.132" in text("contrast_balanced_228.csv")
     assert "value + condition model was the best." in text("contrast_balanced_228.csv")

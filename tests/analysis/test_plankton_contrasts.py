@@ -4,10 +4,10 @@ import pytest
 from click.testing import CliRunner
 from scipy import stats
 
+from categorylab import contrast
 from categorylab.analysis.data.reading import read_trials
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import predict
-from categorylab.analysis.papers.contrast import contrast
 from categorylab.experiment_server.cli import main
 from tests.analysis.simulated_tables import line_study, plankton_study
 
@@ -129,3 +129,40 @@ def test_too_little_data_gets_a_sentence(lengths, cause):
     done = CliRunner().invoke(main, ["contrast", "trials.csv", "-o", "out"], catch_exceptions=False)
     assert cause in done.output
     assert "nan" not in done.output.lower()
+
+
+def test_every_study_to_compare_with_is_compared():
+    for name, lengths in {"a": [210, 230], "b": [300, 340], "c": [400, 520]}.items():
+        plankton_study(lengths).to_csv(f"{name}.csv", index=False)
+    words = "contrast a.csv --compare-with b.csv --compare-with c.csv -o out"
+    CliRunner().invoke(main, words.split(), catch_exceptions=False)
+    assert list(pd.read_csv("out/criterion_comparison.csv")["difference"]) == [100, 240, 140]
+
+
+def test_transfer_trials_are_analysed_too():
+    test = pd.DataFrame(
+        {"participant": ["p0", "p1"], "x1": 1, "x2": 1, "x3": 0, "choice": list("AB")}
+    )
+    tables = contrast(pd.concat([plankton_study([230, 250]), test])).tables
+    assert tables["test_items"][["item", "old", "p_a"]].to_numpy().tolist() == [["110", False, 0.5]]
+    assert tables["trials_to_criterion"]["max"][0] == 250
+
+
+def test_bootstrapped_errors_are_near_the_standard_ones(jarecki):
+    errors = jarecki.tables["errors_by_stimulus"]
+    assert list(errors["se_bootstrap"]) == pytest.approx(list(errors["se"]), rel=0.2)
+
+
+def test_probabilistic_feedback_gets_the_second_experiments_grid_and_tests():
+    trials = plankton_study([80, 90, 100], guessing=40)
+    trials.loc[::9, "category"] = "A"
+    result = contrast(trials)
+    assert list(result.tables["pi_distribution"]["pi"]) == [0, 0.8, 0.9, 0.99, 0.9999999, 1]
+    shares = []
+    for fit in result.tables["model_fits"].itertuples():
+        own = trials[trials["participant"] == fit.participant]
+        p_a = predict(own, "disc-lm", {"pi": fit.pi, "delta": fit.delta})
+        hit = np.where(np.isclose(p_a, 0.5), 0.5, (p_a > 0.5) == (own["choice"] == "A"))
+        shares.append(hit[1:][own[["x1", "x2", "x3"]].sum(axis=1)[1:] < 3].mean())
+    tests = result.tables["model_tests"].set_index("comparison")["mean_first"]
+    assert tests.filter(like="without stimulus 111").item() == pytest.approx(np.mean(shares))

@@ -11,13 +11,12 @@ import pytest
 from click.testing import CliRunner
 from matplotlib.legend import Legend
 
+from categorylab import contrast, write_report
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.papers.contrast import contrast
-from categorylab.analysis.papers.hendrickson import figures as lines
+from categorylab.analysis.report import gradient_figures as lines
 from categorylab.analysis.report import numbers
-from categorylab.analysis.report.page import write_report
 from categorylab.experiment_server.cli import main
-from tests.analysis.simulated_tables import line_study, plankton_study
+from tests.analysis.simulated_tables import line_study, plankton_study, staged_study
 
 
 def report(*words):
@@ -48,7 +47,7 @@ def test_jareckis_data_give_the_papers_report(shared):
     assert "simulated" not in text.lower()
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)"', page))
     images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)"', page)
-    assert len(images) == len(list(Path("page_files").glob("*.pdf"))) == 4
+    assert len(images) == len(list(Path("page_files").glob("*.pdf"))) >= 7
     assert {base64.b64decode(i) for i in images} == {
         path.read_bytes() for path in Path("page_files").glob("*.svg")
     }
@@ -133,7 +132,7 @@ def test_the_flow_adds_up_and_demographics_are_of_the_analysed():
         (line_study({"four": 0.5}, n=1, examples=False)[:1], "do not hold the examples"),
         (line_study({"four": 0.5}, n=1)[:8], "Nobody has given a response"),
         (line_study({"four": 0.5}, n=2).assign(included=False), "Every participant is excluded"),
-        (line_study({"four": 0.5}, n=2).assign(x2=0.3), "neither a line study"),
+        (staged_study({"a": 0.3}, n=1).drop(columns=["x1", "x2"]), "A model needs the features"),
         (plankton_study([3], guessing=1), "at least two participants"),
     ],
 )
@@ -213,3 +212,35 @@ def test_legends_keep_clear_of_the_curves_and_bayes_factors_share_a_scale():
     assert len({axes.get_ylim() for axes in figure.axes}) == 1
     label = figure.axes[0].yaxis.get_major_formatter()
     assert [label(-2), label(-4)] == ["10⁻²", "10⁻⁴"]
+
+
+def test_any_study_opens_with_its_findings_and_needs_no_other_file():
+    trials = staged_study({"遅い": 0.05, "速い": 0.6}, n=8, categories=2)
+    trials.assign(gender="woman").to_csv("trials.csv", index=False)
+    page = report("trials.csv")
+    text = words_of(page)
+    marks = [
+        "What was found",
+        "differed between conditions",
+        "Figure 1 Accuracy",
+        "Method",
+        "Results",
+    ]
+    assert sorted(marks, key=text.index) == marks
+    assert "did 48 trials of training" in " ".join(text.split())
+    assert "“gcm” is the generalized context model" in text
+    assert "page_files" not in text and not re.search(r"(?<!trials)\.csv", text)
+    assert ">速い<" in Path("page_files/learning.svg").read_text(encoding="utf-8")
+    curves = pd.read_csv("page_files/model_learning.csv").query("model == 'gcm'")
+    fast = curves[curves["condition"] == "速い"]["mean"]
+    assert fast.iloc[-1] > max(fast.iloc[0], curves[curves["condition"] == "遅い"]["mean"].max())
+
+
+def test_people_are_described_in_english():
+    everyone = pd.DataFrame({"participant": [f"a-{i}" for i in range(5)], "condition": "a"})
+    everyone["gender"] = ["woman"] * 3 + ["man", "unsaid"]
+    everyone["age"] = [20, 22, 24, 26, 28]
+    write_report(line_study({"a": 0.5}, n=5, examples=False), "p.html", participants=everyone)
+    text = words_of(Path("p.html").read_text(encoding="utf-8"))
+    assert "3 women, 1 man, and 1 who preferred not to say" in text
+    assert "(M = 24.0, SD = 3.2)" in text

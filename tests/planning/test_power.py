@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from categorylab import contrast
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.papers.contrast import contrast
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell

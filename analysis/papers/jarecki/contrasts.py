@@ -1,22 +1,82 @@
 """The behavioural results of Jarecki, Meder and Nelson (2018), for each condition."""
 
+from collections.abc import Mapping
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
+from categorylab.analysis.data.cells import in_order
+from categorylab.analysis.data.trials import feature_columns, keep_included, prepare_trials
+from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.papers.jarecki.criterion import with_criterion_window, with_most_likely
 from categorylab.analysis.papers.jarecki.models import model_findings
 from categorylab.analysis.stats.classical import welch
-from categorylab.analysis.stats.gradients import in_order
 from categorylab.analysis.stats.result import Findings
 
 CURVE_TRIALS = 100
 CURVE_BIN = 10
+BOOTSTRAP_SAMPLES = 100  # as in the paper's Fig. 6a
 
 
-def scored(trials: pd.DataFrame, window: int | None, notes: list[str]) -> dict[str, pd.DataFrame]:
+def applies(trials: pd.DataFrame) -> bool:
+    """Whether a table that says nothing of its study has what these analyses need."""
+    learning = trials[trials["phase"] == "learn"]
+    return _is_suitable(trials) and not ("stage" in trials and learning["stage"].notna().any())
+
+
+def _is_suitable(trials: pd.DataFrame) -> bool:
+    x = trials[feature_columns(trials)]
+    learns = ((trials["phase"] == "learn") & trials["choice"].notna()).any()
+    binary = not x.empty and ((x == 0) | (x == 1)).all(axis=None)
+    return bool(learns and binary and {*trials["category"].dropna().unique()} <= {"A", "B"})
+
+
+def findings_of(
+    trials: pd.DataFrame,
+    window: int | None,
+    name: str,
+    others: Mapping[str, pd.DataFrame],
+    findings: Findings,
+) -> pd.DataFrame:
+    """Add the paper's tables. Returns the trials with what was assumed about them."""
+    parts = _scored(_checked(trials, name), window, findings.notes)
+    groups = _named(parts, name) if others else parts
+    for label, other in others.items():
+        if _is_simulated(other) and not _is_simulated(trials):
+            findings.notes.append(f"{label}: its participants are simulated.")
+        other, left_out = keep_included(other)
+        notes = [str(left_out)] if left_out.n else []
+        if len(other):
+            more = _named(_scored(_checked(other, label), window, notes), label)
+            if groups.keys() & more.keys():
+                raise AnalysisError(f"Two studies are called {label}. Rename one of them.")
+            groups |= more
+        findings.notes += [f"{label}: {note}" for note in notes]
+    _criterion_findings(groups, findings)
+    _plankton_findings(parts, findings)
+    return prepare_trials(pd.concat(parts.values()))
+
+
+def _checked(trials: pd.DataFrame, name: str) -> pd.DataFrame:
+    if not _is_suitable(trials):
+        raise AnalysisError(
+            f"{name} is not a plankton study: one with feedback on two categories, and features "
+            "of 0 and 1."
+        )
+    return trials
+
+
+def _is_simulated(trials: pd.DataFrame) -> bool:
+    return "simulated" in trials and bool(trials["simulated"].any())
+
+
+def _named(parts: dict[str, pd.DataFrame], study: str) -> dict[str, pd.DataFrame]:
+    return {study if len(parts) == 1 else f"{study}: {c}": part for c, part in parts.items()}
+
+
+def _scored(trials: pd.DataFrame, window: int | None, notes: list[str]) -> dict[str, pd.DataFrame]:
     """Each condition's trials with `stimulus`, `most_likely`, `error` and `criterion_window`.
 
     Conditions are kept apart because each may have its own environment.
@@ -31,7 +91,7 @@ def scored(trials: pd.DataFrame, window: int | None, notes: list[str]) -> dict[s
     return parts
 
 
-def plankton_findings(parts: dict[str, pd.DataFrame], findings: Findings) -> None:
+def _plankton_findings(parts: dict[str, pd.DataFrame], findings: Findings) -> None:
     for condition, trials in parts.items():
         learning = trials[trials["phase"] == "learn"]
         where = f" in “{condition}”" if len(parts) > 1 else ""
@@ -45,7 +105,7 @@ def plankton_findings(parts: dict[str, pd.DataFrame], findings: Findings) -> Non
             model_findings(trials, condition, where, findings)
 
 
-def criterion_findings(groups: dict[str, pd.DataFrame], findings: Findings) -> None:
+def _criterion_findings(groups: dict[str, pd.DataFrame], findings: Findings) -> None:
     """Trials to criterion in each group, and each later group minus each earlier one."""
     lengths = {}
     for name, trials in groups.items():
@@ -74,7 +134,14 @@ def _errors_by_stimulus(learning: pd.DataFrame) -> pd.DataFrame:
     judged = learning.dropna(subset="error")
     keys = ["stimulus", "most_likely"]
     own = judged.groupby([*keys, "participant"], observed=True)["error"].mean()
-    return _over_participants(own, keys).rename(columns={"mean": "error_rate"})
+    table = _over_participants(own, keys).rename(columns={"mean": "error_rate"})
+    return table.assign(se_bootstrap=own.groupby(keys).agg(_bootstrapped_se).to_numpy())
+
+
+def _bootstrapped_se(rates: pd.Series) -> float:
+    """Resampling participants, with a fixed seed so that the same data give the same figure."""
+    samples = np.random.default_rng(0).choice(rates, (BOOTSTRAP_SAMPLES, len(rates)))
+    return samples.mean(axis=1).std(ddof=1)
 
 
 def _learning_curves(learning: pd.DataFrame) -> pd.DataFrame:

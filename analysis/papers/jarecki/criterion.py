@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.criterion import JARECKI
 from categorylab.analysis.data.trials import feature_columns
 from categorylab.analysis.errors import AnalysisError
 
-# The learning criterion of Jarecki, Meder and Nelson (2018).
-WINDOW = 200
-MAX_ERRORS = 4
-LAST_APPEARANCES = 5
+WINDOW = JARECKI.window
 # A session that stops this soon after first meeting the criterion was stopped by it.
 PROMPTLY = 5
 
@@ -59,8 +57,8 @@ def with_criterion_window(
 
     ended = _ended_by_criterion(trials[trials["phase"] == "learn"])
     rule = (
-        f"at most {MAX_ERRORS} errors in the last {WINDOW} trials, and the last "
-        f"{LAST_APPEARANCES} appearances of every stimulus right"
+        f"at most {JARECKI.max_errors} errors in the last {WINDOW} trials, and the last "
+        f"{JARECKI.last_appearances} appearances of every stimulus right"
     )
     notes.append(
         f"The data do not say why sessions ended. {len(ended)} of "
@@ -90,28 +88,16 @@ def seem_ended_by_criterion(trials: pd.DataFrame) -> int:
 def _ended_by_criterion(learning: pd.DataFrame) -> list[str]:
     """Good performance at the end is not enough: a study of fixed length has that too."""
     person = learning["participant"]
-    errors = learning["error"].fillna(0).to_numpy()
-    stimuli = pd.factorize(learning["stimulus"])[0]
+    right = learning["error"].fillna(0).to_numpy() == 0
+    # The paper's own sessions ran on until there were at most three errors.
+    stricter = JARECKI._replace(max_errors=JARECKI.max_errors - 1)
     met, prompt, lengths = [], 0, set()
     for participant, rows in person.groupby(person).indices.items():
-        recent = _recent_errors(errors[rows], stimuli[rows])
-        if recent[-1] <= MAX_ERRORS:
+        stimuli, names = pd.factorize(learning["stimulus"].iloc[rows])
+        answers = list(zip(stimuli.tolist(), right[rows].tolist(), strict=True))
+        if [*JARECKI.met_after_each(answers, len(names))][-1]:
             met.append(participant)
             lengths.add(len(rows))
-            # The paper's own sessions ran on until there were at most three errors.
-            prompt += not (recent[:-PROMPTLY] < MAX_ERRORS).any()
+            prompt += not any(stricter.met_after_each(answers[:-PROMPTLY], len(names)))
     fixed_length = len(met) > 1 and len(lengths) == 1
     return met if 2 * prompt >= len(met) and not fixed_length else []
-
-
-def _recent_errors(errors: np.ndarray, stimuli: np.ndarray) -> np.ndarray:
-    """Errors in the window up to each trial; infinite while the rest of the criterion fails."""
-    recent = np.convolve(errors, np.ones(WINDOW))[: len(errors)]
-    unsettled = np.zeros(len(errors))  # changes in the number of stimuli with a recent error
-    for stimulus in np.unique(stimuli):
-        shown = np.flatnonzero(stimuli == stimulus)
-        lately = np.convolve(errors[shown], np.ones(LAST_APPEARANCES))[: len(shown)] > 0
-        unsettled[shown] = np.diff(lately.astype(int), prepend=0)
-    recent[unsettled.cumsum() > 0] = np.inf
-    recent[: WINDOW - 1] = np.inf
-    return recent

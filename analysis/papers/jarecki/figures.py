@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from categorylab.analysis.papers.jarecki.models import DELTA_GRID, PI_GRID, STRETCH
+from categorylab.analysis.papers.jarecki.models import DELTA_GRID, STRETCH
 from categorylab.analysis.report.style import COLOURS, FAINT, GREY, INK, panels, series, styled
 
 MOST_CURVES = 8
@@ -18,7 +18,9 @@ def errors_and_learning(errors: pd.DataFrame, curves: pd.DataFrame) -> Figure:
     """Error rates over all trials, and learning curves, for the stimuli that most people saw."""
     figure, ((bars, lines),) = panels(1, 2, height=2.8, width_ratios=[2, 3])
     errors = errors.nlargest(MOST_BARS, "n").sort_values("stimulus")
-    bars.bar(errors["stimulus"], errors["error_rate"], yerr=errors["se"], color=FAINT, ec=INK)
+    bars.bar(
+        errors["stimulus"], errors["error_rate"], yerr=errors["se_bootstrap"], color=FAINT, ec=INK
+    )
     bars.set(title="Errors", xlabel="Stimulus", ylabel="Error rate", ylim=(0, None))
     bars.tick_params(axis="x", rotation=90 if errors["stimulus"].str.len().sum() > 18 else 0)
 
@@ -54,14 +56,14 @@ def early_and_late(stretches: pd.DataFrame) -> Figure:
 
 
 @styled
-def fitted_priors(fits: pd.DataFrame) -> Figure:
+def fitted_priors(fits: pd.DataFrame, pis: pd.Series) -> Figure:
     """How many participants each π, and each pair of π and δ, fits best."""
     figure, ((bars, joint),) = panels(1, 2, height=2.7, width_ratios=[2, 3], sharey=True)
     counts = pd.crosstab(fits["pi"], fits["delta"])
-    counts = counts.reindex(index=PI_GRID, columns=DELTA_GRID, fill_value=0).to_numpy()
-    rows = np.arange(len(PI_GRID))
+    counts = counts.reindex(index=pis, columns=DELTA_GRID, fill_value=0).to_numpy()
+    rows = np.arange(len(pis))
     bars.bar_label(bars.barh(rows, counts.sum(axis=1), color=FAINT, ec=INK), padding=2)
-    bars.set_yticks(rows, [f"{pi:g}" for pi in PI_GRID])
+    bars.set_yticks(rows, [f"{pi:.8g}" for pi in pis])
     bars.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     bars.margins(x=0.12)
     bars.set(title="Best-fitting π", xlabel="Participants", ylabel=PI_AXIS)

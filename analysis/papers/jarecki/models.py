@@ -1,5 +1,7 @@
 """The modelling results of Jarecki, Meder and Nelson (2018), for one environment."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -11,6 +13,8 @@ from categorylab.analysis.stats.classical import paired
 from categorylab.analysis.stats.result import Findings
 
 PI_GRID, DELTA_GRID = (parameter.grid for parameter in disc_lm.PARAMETERS)
+PROBABILISTIC_PI_GRID = (0, 0.8, 0.9, 0.99, 0.9999999, 1)  # of Experiment 2 (§6.4)
+UNCRITICAL = "111"  # on which assuming independence does no harm
 SKIP_FIRST = 1  # the first choice is a guess
 STRETCH = 10  # trials in the early and in the late stretch
 BELIEF_TRIALS = 100
@@ -18,6 +22,7 @@ BELIEF_TRIALS = 100
 EARLY = f"π = 1 minus π = 0, fit to the first {STRETCH} trials"
 LATE = f"π = 1 minus π = 0, fit to the last {STRETCH} trials"
 ACCURACY = "best π minus π = 0, accuracy"
+CRITICAL_ACCURACY = f"{ACCURACY} without stimulus {UNCRITICAL}"
 SINGLE_FEATURE = "DISC-LM minus single-feature GCM, fit"
 
 
@@ -28,14 +33,21 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
     trials = trials.assign(position=position)  # among the learning trials, from 0
     if not scored(trials, SKIP_FIRST, None).any():
         raise AnalysisError("Nobody has a choice after trial 1 and before the criterion's window.")
-    best = _fitted(trials, "disc-lm")
+    probabilistic = trials.groupby("stimulus")["category"].nunique().max() > 1
+    pis = PROBABILISTIC_PI_GRID if probabilistic else PI_GRID
+    if probabilistic:
+        findings.notes.append(
+            f"The feedback{where} is probabilistic, so π has the grid of Jarecki et al.'s "
+            "Experiment 2."
+        )
+    best = _fitted(trials, "disc-lm", grid={"pi": pis})
     if len(best) < n_people:
         findings.notes.append(
             f"{n_people - len(best)} of {n_people} participants{where} had no choice after trial 1 "
             "and before the criterion's window, so no model was fitted to them."
         )
-    flexible = _fitted(trials, "disc-lm", pi=0)
-    independent = _fitted(trials, "disc-lm", pi=1)
+    flexible = _fitted(trials, "disc-lm", fix={"pi": 0})
+    independent = _fitted(trials, "disc-lm", fix={"pi": 1})
     single = _fitted(trials, "gcm-single-feature")
     own = best[["n_trials", "pi", "delta"]].assign(
         fit=1 - best["mse"],
@@ -44,26 +56,38 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
         fit_single_feature=1 - single["mse"],
     )
     stretches = _early_and_late(trials, independent, flexible)
-    people = best["pi"].value_counts().reindex(np.array(PI_GRID, float), fill_value=0)
+    people = best["pi"].value_counts().reindex(np.array(pis, float), fill_value=0)
     findings.add("model_fits", own.reset_index(), condition=condition)
     findings.add("pi_distribution", people.rename("n").reset_index(), condition=condition)
     findings.add("early_late", stretches.reset_index(), condition=condition)
     findings.add("belief", _belief(trials, best), condition=condition)
 
-    for comparison, pair in {
+    pairs = {
         EARLY: stretches[["early_pi_1", "early_pi_0"]],
         LATE: stretches[["late_pi_1", "late_pi_0"]],
         ACCURACY: own[["accuracy", "accuracy_pi_0"]],
-        SINGLE_FEATURE: own[["fit", "fit_single_feature"]],
-    }.items():
+    }
+    if probabilistic and (trials["stimulus"] == UNCRITICAL).any():
+        both = [_critical_accuracy(trials, fits) for fits in (best, flexible)]
+        pairs[CRITICAL_ACCURACY] = pd.concat(both, axis="columns")
+    pairs[SINGLE_FEATURE] = own[["fit", "fit_single_feature"]]
+    for comparison, pair in pairs.items():
         with findings.attempt(f"test of {comparison}{where}"):
             test = paired(*pair.dropna().to_numpy(float).T)
             findings.add("model_tests", test, condition=condition, comparison=comparison)
 
 
-def _fitted(trials: pd.DataFrame, model: str, **fix: float) -> pd.DataFrame:
-    fits = fit(trials, model, fix=fix, skip_first=SKIP_FIRST)
+def _fitted(trials: pd.DataFrame, model: str, **options: Any) -> pd.DataFrame:
+    fits = fit(trials, model, skip_first=SKIP_FIRST, **options)
     return fits.dropna(subset="mse").set_index("participant")
+
+
+def _critical_accuracy(trials: pd.DataFrame, fits: pd.DataFrame) -> pd.Series:
+    """§6.4.2: the choices predicted, without the uncritical stimulus. A tie counts half."""
+    lean = np.sign((predict(trials, "disc-lm", fits.reset_index()) - 0.5).round(9))
+    hit = 0.5 + lean * (trials["choice"].isin(["A"]) - 0.5)
+    counted = scored(trials, SKIP_FIRST, None) & (trials["stimulus"] != UNCRITICAL)
+    return hit[counted].groupby(trials["participant"]).mean()
 
 
 def _early_and_late(

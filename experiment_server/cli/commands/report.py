@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from categorylab.experiment_server.cli.commands.contrast import contrast_arguments, contrast_options
+from categorylab.experiment_server.cli.commands.contrast import contrast_options, given
+from categorylab.experiment_server.cli.flags import with_flags
 from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
 
@@ -26,21 +27,20 @@ from categorylab.experiment_server.cli.sources import SourceOptions, source_opti
     "models",
     multiple=True,
     metavar="M",
-    help="Lines: a model to fit; repeat for several. [default: gcm, bayesian and, with two "
-    "categories, bayesian-base-rates]",
+    help="A model to fit; repeat for several. [default: the usual ones for these data]",
 )
 def command(source: SourceOptions, output: Path, models: tuple[str, ...], **options: Any) -> None:
     """Write one page of results, tables and figures."""
-    from categorylab.analysis.report.page import write_report
+    from categorylab.results import write_report
 
-    loaded = source.load()
     folder = write_report(
-        path=output,
-        participants=loaded.participants,
+        source.name,
+        output,
         models=models,
-        notes=loaded.notes,
         provenance={"Command": _command_line(click.get_current_context())},
-        **contrast_arguments(source, loaded, options),
+        reword=with_flags,
+        **source.arguments,
+        **given(options),
     )
     click.echo(f"Wrote {output}, with its figures and tables in {folder}.")
 
@@ -54,6 +54,9 @@ def _command_line(context: click.Context) -> str:
         if not typed or name == "database":
             continue
         value = context.params[name]
+        if isinstance(value, dict):
+            lists = {key: v if isinstance(v, list) else [v] for key, v in value.items()}
+            value = [f"{key}={one}" for key, values in lists.items() for one in values]
         for one in value if parameter.multiple else [value]:
             if isinstance(parameter, click.Option):
                 words.append(parameter.opts[0])

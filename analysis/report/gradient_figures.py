@@ -1,7 +1,6 @@
-"""Figures of a line study, drawn from the tables of its contrast."""
+"""Figures of test responses along one feature, drawn from the tables of its contrast."""
 
 import math
-import textwrap
 from typing import Any
 
 import numpy as np
@@ -12,12 +11,13 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from categorylab.analysis.report.numbers import SUPERSCRIPT
 from categorylab.analysis.report.style import (
     COLOURS,
-    FAINT,
     GREY,
     INK,
     PAGE_WIDTH,
-    panels,
+    cells,
+    panel_title,
     series,
+    shortened,
     styled,
 )
 from categorylab.analysis.stats.gradients import Gradients
@@ -25,7 +25,6 @@ from categorylab.analysis.stats.gradients import Gradients
 RESPONSE_AXIS = {"choice": "Proportion of A choices", "rating": "Rated probability of A"}
 RESPONSE_TITLE = {"choice": "Forced choice", "rating": "Rating"}
 VALUE_AXIS = "Stimulus value"
-HATCHES = ("", "", "////", "....", "xxxx", "\\\\\\\\")
 
 
 @styled
@@ -43,7 +42,7 @@ def gradients(means: pd.DataFrame, critical_range: tuple[float, float]) -> Figur
             handles.append(whole.errorbar(rows["x1"], rows["mean"], rows["se"], **series(i)))
             critical.errorbar(inside["x1"], inside["mean"], inside["se"], **series(i))
             sizes = "–".join(map(str, sorted({rows["n"].min(), rows["n"].max()})))
-            labels.append(f"{_shortened(condition)} (n = {sizes})")
+            labels.append(f"{shortened(condition)} (n = {sizes})")
         whole.set_xlim(whole.get_xlim())
         whole.axvspan(*critical_range, color="#eeeeee", zorder=0, linewidth=0)
         part.legend(handles, labels, loc="outside lower center", ncols=2)
@@ -58,21 +57,21 @@ def gradients(means: pd.DataFrame, critical_range: tuple[float, float]) -> Figur
 def prior_sensitivity(factors: pd.DataFrame) -> Figure:
     """Each comparison's two Bayes factors against the scale of the prior."""
     comparisons = list(factors.groupby(["response_type", "comparison"], sort=False))
-    figure, cells = _cells(len(comparisons), sharex=True, sharey=True)
-    for axes, ((kind, comparison), table) in zip(cells, comparisons, strict=True):
+    figure, grid = cells(len(comparisons), sharex=True, sharey=True)
+    for axes, ((kind, comparison), table) in zip(grid, comparisons, strict=True):
         axes.axhline(0, color=GREY, linewidth=0.7)
         for i, (model, rows) in enumerate(table.groupby("model", sort=False)):
             axes.plot(rows["prior_scale"], rows["log10_bf"], label=model, **series(i))
-        axes.set(title=_title(f"{RESPONSE_TITLE[kind]}: {comparison}", len(cells)))
+        axes.set(title=panel_title(f"{RESPONSE_TITLE[kind]}: {comparison}", len(grid)))
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.yaxis.set_major_formatter(FuncFormatter(_power_of_ten))
-    low, high = cells[0].get_ylim()
-    cells[0].set_ylim(min(low, -1.1), max(high, 1.1))
+    low, high = grid[0].get_ylim()
+    grid[0].set_ylim(min(low, -1.1), max(high, 1.1))
     figure.supxlabel("Scale of the prior on fixed effects, r")
     figure.supylabel("Bayes factor against value only")
-    figure.legend(*cells[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
+    figure.legend(*grid[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
     return figure
 
 
@@ -80,8 +79,8 @@ def prior_sensitivity(factors: pd.DataFrame) -> Figure:
 def individual_gradients(by_kind: dict[str, Gradients], boundaries: pd.DataFrame | None) -> Figure:
     """A row of cells for each participant, by boundary: hundreds of lines would blur."""
     groups = [(kind, data.of(name)) for kind, data in by_kind.items() for name in data.conditions]
-    figure, cells = _cells(len(groups))
-    for axes, (kind, data) in zip(cells, groups, strict=True):
+    figure, grid = cells(len(groups))
+    for axes, (kind, data) in zip(grid, groups, strict=True):
         boundary = np.full(len(data.means), np.nan)
         if boundaries is not None:
             own = boundaries[boundaries["response_type"] == kind].set_index("participant")
@@ -93,10 +92,10 @@ def individual_gradients(by_kind: dict[str, Gradients], boundaries: pd.DataFrame
             axes.patch.set(hatch="xxxxx", edgecolor=COLOURS[2])
         axes.plot(np.repeat(boundary[order], 2), np.repeat(rows, 2)[1:-1], color=COLOURS[0])
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
-        axes.set(title=_title(_group(kind, data.conditions[0], len(by_kind)), len(cells)))
+        axes.set(title=panel_title(_group(kind, data.conditions[0], len(by_kind)), len(grid)))
     figure.supxlabel(VALUE_AXIS)
     figure.supylabel("Participant, by boundary")
-    figure.colorbar(mesh, ax=cells, label="Probability of A", aspect=30)
+    figure.colorbar(mesh, ax=grid, label="Probability of A", aspect=30)
     return figure
 
 
@@ -105,9 +104,9 @@ def model_curves(curves: pd.DataFrame, means: pd.DataFrame) -> Figure:
     """The mean of the individually fitted curves over each condition's data."""
     keys, models = ["response_type", "condition"], list(curves["model"].unique())
     groups = list(curves.groupby(keys, sort=False))
-    figure, cells = _cells(len(groups), sharex=True, sharey=True)
+    figure, grid = cells(len(groups), sharex=True, sharey=True)
     legend = {}
-    for axes, ((kind, condition), table) in zip(cells, groups, strict=True):
+    for axes, ((kind, condition), table) in zip(grid, groups, strict=True):
         data = means.groupby(keys).get_group((kind, condition))
         legend["data ± SE"] = axes.errorbar(
             data["x1"], data["mean"], data["se"], fmt="o", color=INK, mfc="white", zorder=3
@@ -116,53 +115,15 @@ def model_curves(curves: pd.DataFrame, means: pd.DataFrame) -> Figure:
             look: dict[str, Any] = series(models.index(model)) | {"marker": ""}
             (legend[model],) = axes.plot(rows["x1"], rows["predicted"], **look)
         title = _group(kind, condition, curves["response_type"].nunique())
-        axes.set(title=_title(title, len(cells)), ylim=(-0.03, 1.03))
+        axes.set(title=panel_title(title, len(grid)), ylim=(-0.03, 1.03))
     figure.supxlabel(VALUE_AXIS)
     figure.supylabel("Probability of A")
     figure.legend(legend.values(), legend, loc="outside upper right", ncols=min(len(legend), 4))
     return figure
 
 
-@styled
-def model_comparison(table: pd.DataFrame) -> Figure:
-    """The share of each condition's participants that each model describes best."""
-    best = table.pivot_table("n_best", "condition", "model", sort=False, fill_value=0)
-    figure, ((axes,),) = panels(height=1.1 + 0.35 * len(best))
-    shares, left = best.div(best.sum(axis=1), axis=0) * 100, np.zeros(len(best))
-    fills = (COLOURS[0], "#333333", COLOURS[5], "white", FAINT)
-    for i, model in enumerate(shares):
-        look = {"color": fills[i % len(fills)], "hatch": HATCHES[i % len(HATCHES)]}
-        axes.barh(range(len(best)), shares[model], left=left, label=model, edgecolor=INK, **look)
-        left += shares[model].to_numpy()
-    axes.set_yticks(range(len(best)), [_shortened(name) for name in best.index])
-    axes.set(xlabel="Participants best described, by BIC (%)", ylabel="Condition", xlim=(0, 100))
-    axes.invert_yaxis()
-    figure.legend(loc="outside upper right", ncols=min(best.shape[1], 4))
-    return figure
-
-
-def _cells(n: int, **share: Any) -> tuple[Figure, list[Any]]:
-    columns = 2 if n == 4 else min(n, 3)
-    rows = math.ceil(n / columns)
-    figure, grid = panels(rows, columns, height=2.7 if rows == 1 else 2.1, **share)
-    for spare in grid.ravel()[n:]:
-        spare.remove()
-    for axes in grid.ravel()[max(n - columns, 0) : n]:
-        axes.tick_params(labelbottom=True)
-    return figure, list(grid.ravel()[:n])
-
-
 def _group(kind: str, condition: str, n_kinds: int) -> str:
     return condition if n_kinds == 1 or kind in condition else f"{condition} ({kind})"
-
-
-def _shortened(name: str, width: int = 30) -> str:
-    return name if len(name) <= width else f"{name[: width // 2]}…{name[-width // 2 + 1 :]}"
-
-
-def _title(text: str, n_cells: int) -> str:
-    width = 40 if n_cells in (1, 2, 4) else 24
-    return textwrap.fill(_shortened(text, 2 * width), width, break_on_hyphens=False)
 
 
 def _edges(values: np.ndarray) -> np.ndarray:

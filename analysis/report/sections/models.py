@@ -1,0 +1,143 @@
+"""The fitted models: what they are, who wins, and their predictions over the data."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from categorylab.analysis.report import gradient_figures, stage_figures
+from categorylab.analysis.report.numbers import bounded, listed, number, short
+from categorylab.analysis.report.section import Illustration, Section
+from categorylab.analysis.report.tables import Layout, shown
+from categorylab.analysis.stats.result import Contrast
+
+# By the start of a model's name, the longest first: what it is, and the work to cite.
+DEFINITIONS = {
+    "gcm-single-feature": (
+        "the generalized context model with all attention on one feature",
+        "nosofsky",
+    ),
+    "gcm": (
+        "the generalized context model (Nosofsky, 1986), which sums a stimulus’s similarity to "
+        "each category’s remembered examples",
+        "nosofsky",
+    ),
+    "prototype": ("a model that compares a stimulus with the mean of each category’s examples", ""),
+    "alcove": (
+        "ALCOVE (Kruschke, 1992), which learns from its errors which examples predict a category "
+        "and which features to attend to",
+        "kruschke",
+    ),
+    "rational": (
+        "the rational model (Anderson, 1991), which sorts examples into clusters and predicts from "
+        "the clusters that a stimulus fits",
+        "anderson",
+    ),
+    "bayesian-base-rates": (
+        "the Bayesian model of generalization, with each category weighted by its number of "
+        "examples",
+        "hendrickson",
+    ),
+    "bayesian": (
+        "the Bayesian model of generalization (Hendrickson et al., 2019), which averages over the "
+        "intervals that could hold a category’s examples",
+        "hendrickson",
+    ),
+    "disc-lm": (
+        "the dependence/independence structure and category learning model (DISC-LM; Jarecki et "
+        "al., 2018), which starts from a belief that features are independent within a category",
+        "jarecki",
+    ),
+    "bound-unidimensional": (
+        "a fixed, noisy decision bound on one feature (Ashby & Gott, 1988)",
+        "ashby",
+    ),
+    "bound-linear": ("a fixed, noisy linear decision bound (Ashby & Gott, 1988)", "ashby"),
+    "bound-conjunctive": (
+        "a fixed, noisy rule on two features at once (Ashby & Gott, 1988)",
+        "ashby",
+    ),
+    "guessing": ("a constant probability for each category, whatever the stimulus", ""),
+}
+LAYOUTS: dict[str, Layout | None] = dict.fromkeys(
+    ("model_fits", "likelihood_fits", "model_curves", "model_learning", "model_items")
+)
+LAYOUTS["model_comparison"] = Layout(
+    "Model comparison",
+    {
+        "Condition": "condition",
+        "Model": "model",
+        "n": lambda r: short(r.n),
+        "Summed ΔBIC": lambda r: number(r.delta_bic, 1),
+        "Mean BIC weight": lambda r: bounded(r.bic_weight, 2),
+        "Best for": lambda r: short(r.n_best),
+    },
+    "“Best for” counts the participants for whom the model has the lowest BIC; ties are shared.",
+)
+LAYOUTS["model_parameters"] = Layout(
+    "Fitted parameters",
+    {
+        "Model": "model",
+        "Parameter": "parameter",
+        "Median": lambda r: f"{r.median:.3g}",
+        "Middle half": lambda r: f"{r.lower_quartile:.3g} to {r.upper_quartile:.3g}",
+    },
+    "Over the participants of all conditions.",
+)
+
+
+def section(result: Contrast) -> Section:
+    tables = result.tables
+    if "Models" not in result.options:
+        return Section("Models")
+    models = result.options["Models"].split("; ")
+    known = {
+        model: next(
+            (v for k, v in DEFINITIONS.items() if model.startswith(k)), ("the researcher’s own", "")
+        )
+        for model in models
+    }
+    paragraphs = [
+        f"We fitted {'each model' if len(models) > 1 else 'one model'} to each participant’s "
+        "responses by maximum likelihood. "
+        + " ".join(f"The model “{model}” is {what}." for model, (what, _) in known.items())
+    ]
+    findings = [_winners(tables["model_comparison"])] if "model_comparison" in tables else []
+    references = [work for _, work in known.values() if work]
+    figures = list(_figures(tables))
+    return Section(
+        "Models", findings, paragraphs + findings, figures, shown(tables, LAYOUTS), references
+    )
+
+
+def _winners(table: pd.DataFrame) -> str:
+    best = table.groupby("model")["n_best"].sum().sort_values(ascending=False, kind="stable")
+    counts = [f"{model} for {short(n)}" for model, n in best.items()]
+    return f"Of {short(best.sum())} participants, the best model by BIC was {listed(counts)}."
+
+
+def _figures(tables: dict[str, pd.DataFrame]) -> Iterator[Illustration]:
+    mean = "Each curve is the mean of the predictions for the individual participants."
+    if "model_curves" in tables:
+        draw = partial(gradient_figures.model_curves, tables["model_curves"], tables["gradients"])
+        yield Illustration("model_curves", "Fitted models over the data", mean, draw)
+    if "model_learning" in tables:
+        draw = partial(
+            stage_figures.predicted_learning, tables["model_learning"], tables["learning"]
+        )
+        yield Illustration("model_learning", "Fitted models over the learning curves", mean, draw)
+    if "model_items" in tables:
+        yield Illustration(
+            "model_items",
+            "Fitted models against the responses to the test items",
+            "A point is the probability of a category for one item in one condition, as a mean "
+            "over participants. A perfect model lies on the diagonal.",
+            partial(stage_figures.predicted_items, tables["model_items"]),
+        )
+    if "model_comparison" in tables:
+        yield Illustration(
+            "model_comparison",
+            "The best model for each participant",
+            "A participant for whom models tie is shared between them.",
+            partial(stage_figures.best_models, tables["model_comparison"]),
+        )

@@ -1,0 +1,155 @@
+"""Whether a measure differs by condition, by the study's factors, and by block or item."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, reduce
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.data.cells import in_order
+from categorylab.analysis.stats import classical
+from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, RANDOM_SCALE, BayesFactor
+from categorylab.analysis.stats.gradients import Gradients
+from categorylab.analysis.stats.missing_cells import adjusted_means, is_confounded
+from categorylab.analysis.stats.mixed_model import cross_products, sum_to_zero_contrasts
+from categorylab.analysis.stats.quadrature import Integral, integrate
+from categorylab.analysis.stats.result import Findings
+from categorylab.analysis.stats.stages import over_people
+
+MOST_CONDITIONS = 12
+COLUMNS = ["effect", "n", "df1", "df2", "F", "p", "epsilon", "p_corrected", "partial_eta_squared"]
+COLUMNS += ["bf", "log10_bf", "error"]
+Factors = Mapping[str, Mapping[str, str]]  # each condition's level of each factor
+
+
+@dataclass(frozen=True)
+class Comparer:
+    """Adds the tables TOPIC_means, TOPIC_effects and TOPIC_pairs."""
+
+    findings: Findings
+    factors: Factors
+    scale: float = FIXED_SCALE
+
+    def compare(self, topic: str, means: pd.Series, within: str = "", **labels: str) -> None:
+        """`means` is indexed by condition, participant and, if one is named, `within`."""
+        if (means := means.dropna()).empty:
+            return
+        what = f"{labels['measure']} in {labels['stage']}"
+        data = _matrix(means, within)
+        if len(data.conditions) > MOST_CONDITIONS:
+            self.findings.notes.append(
+                f"No tests of {what}. At most {MOST_CONDITIONS} conditions can be compared."
+            )
+            return
+        within = within if len(data.values) > 1 else ""
+        groups = np.array(data.conditions)[data.groups]
+        own = pd.Series(adjusted_means(data), pd.Index(groups, name="condition"))
+        if topic != "item":
+            self.findings.add(f"{topic}_means", over_people(own), **labels)
+        if len(own) == 1 or (len(data.conditions) == 1 and not within):
+            return
+        if is_confounded(data):
+            self.findings.notes.append(f"No tests of {what}. The conditions share no {within}.")
+            return
+        design = self._design(data.conditions)
+        effects: dict[str, dict[str, Any]] = {}
+        with self.findings.attempt(f"ANOVA of {what}"):
+            for row in _anova(data, own, within, design).to_dict("records"):
+                effects[row["effect"]] = row
+        with self.findings.attempt(f"Bayes factors for {what}"):
+            for name, factor in self._evidence(data, within, design).items() if within else ():
+                row = effects.setdefault(name, {"effect": name, "n": len(own)})
+                row |= {"bf": factor.bf, "log10_bf": factor.log_bf / math.log(10)}
+                row["error"] = factor.error
+        table = pd.DataFrame(list(effects.values()), columns=COLUMNS)
+        self.findings.add(f"{topic}_effects", table, **labels)
+        if topic != "item":
+            self.findings.add(f"{topic}_pairs", _pairs(own, data.conditions), **labels)
+
+    def _design(self, conditions: list[str]) -> pd.DataFrame:
+        """A row a condition and a column a factor, if the conditions cross two or more in full."""
+        design = pd.DataFrame([self.factors.get(name, {}) for name in conditions])
+        design = design.loc[:, design.nunique() > 1]
+        crossed = design.shape[1] > 1 and design.nunique().prod() == len(design.drop_duplicates())
+        if crossed and not design.duplicated().any() and design.notna().all(axis=None):
+            return design
+        return design.iloc[:, :0]
+
+    def _evidence(
+        self, data: Gradients, within: str, design: pd.DataFrame
+    ) -> dict[str, BayesFactor]:
+        """Each effect against the model that lacks it, and lacks the effects that contain it."""
+        between = _factor_columns(design) if design.shape[1] == 2 else None
+        products = cross_products(data.means, data.groups)
+        by_factor = cross_products(data.means, data.groups, between) if between else products
+
+        @cache
+        def integral(*terms: str) -> Integral:
+            plain = not set(terms) & set(between or ())
+            return integrate(products if plain else by_factor, terms, self.scale, RANDOM_SCALE)
+
+        models: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {within: (("value",), ())}
+        if len(data.conditions) > 1:
+            additive = ("value", "condition")
+            models["condition"] = additive, ("value",)
+            models[f"condition × {within}"] = ("interaction", *additive), additive
+        if between:
+            first, second = design
+            both = ("value", "first", "second")
+            models[first] = both, ("value", "second")
+            models[second] = both, ("value", "first")
+            models[f"{first} × {second}"] = (*both, "both"), both
+        return {
+            name: BayesFactor.of(integral(*terms), integral(*without))
+            for name, (terms, without) in models.items()
+        }
+
+
+def holm(p: pd.Series) -> pd.Series:
+    import pingouin
+
+    return pd.Series(pingouin.multicomp(p.to_numpy(float), method="holm")[1], p.index)
+
+
+def _matrix(means: pd.Series, within: str) -> Gradients:
+    wide = means.unstack(within) if within else means.to_frame()
+    condition = wide.index.get_level_values("condition")
+    conditions = in_order(condition)
+    groups = pd.Index(conditions).get_indexer(condition)
+    people = wide.index.get_level_values("participant").to_numpy()
+    return Gradients(wide.to_numpy(float), np.arange(wide.shape[1]), people, groups, conditions)
+
+
+def _anova(data: Gradients, own: pd.Series, within: str, design: pd.DataFrame) -> pd.DataFrame:
+    if not within:
+        table = classical.anova(own.to_numpy(), pd.DataFrame({"condition": data.groups}))
+    elif len(data.conditions) == 1:
+        table = classical.repeated_anova(data.means).assign(effect=within)
+    else:
+        table = classical.mixed_anova(data.means, data.groups)
+        table["effect"] = ["condition", within, f"condition × {within}"]
+    if design.empty:
+        return table
+    return pd.concat([table, classical.anova(own.to_numpy(), design.iloc[data.groups])])
+
+
+def _factor_columns(design: pd.DataFrame) -> dict[str, np.ndarray]:
+    codes = [pd.factorize(design[name])[0] for name in design]
+    first, second = (sum_to_zero_contrasts(level.max() + 1)[level] for level in codes)
+    both = np.array([reduce(np.kron, pair) for pair in zip(first, second, strict=True)])
+    return {"first": first, "second": second, "both": both}
+
+
+def _pairs(own: pd.Series, conditions: list[str]) -> pd.DataFrame:
+    """A pair that has too few people or no spread is left out; the ANOVA's note says why."""
+    tests = Findings()
+    for earlier, later in combinations(conditions, 2):
+        with tests.attempt(""):
+            test = classical.welch(own.loc[[later]].to_numpy(), own.loc[[earlier]].to_numpy())
+            tests.add("pairs", test, comparison=f"{later} minus {earlier}")
+    pairs = tests.tables().get("pairs")
+    return pd.DataFrame() if pairs is None else pairs.assign(p_holm=holm(pairs["p"]))

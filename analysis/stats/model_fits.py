@@ -1,0 +1,122 @@
+"""The models' account of a study: individual fits, who wins, and their mean predictions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.data.cells import in_order
+from categorylab.analysis.data.trials import categories, require_features
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting import fit, prediction_table
+from categorylab.analysis.fitting.categories import category_notes
+from categorylab.analysis.models import Model
+from categorylab.analysis.stats.comparison import compare, summarise
+from categorylab.analysis.stats.gradients import gradients, group_means, responses
+from categorylab.analysis.stats.learning import by_block
+from categorylab.analysis.stats.result import Findings
+from categorylab.analysis.stats.stages import over_people, person_means, stages, with_blocks
+from categorylab.analysis.stats.transfer import measures
+
+
+def usual_models(trials: pd.DataFrame, gradient: bool) -> list[str]:
+    if gradient:  # Base rates only matter between two categories.
+        return ["gcm", "bayesian", *["bayesian-base-rates"] * (len(categories(trials)) > 1)]
+    return ["gcm"]
+
+
+def model_findings(
+    trials: pd.DataFrame, rows: pd.DataFrame, models: Sequence[str | Model], findings: Findings
+) -> list[str]:
+    """`rows` are the `staged` trials. Returns the names of the models that could be fitted."""
+    require_features(trials)
+    if trials.loc[trials["phase"] != "test", "category"].isna().all() and not models:
+        raise AnalysisError("The data do not hold the examples that participants saw.")
+    tables = findings.tables()
+    models = models or usual_models(trials, "gradients" in tables)
+    fits = fit(trials, models, loss="likelihood")
+    # Jarecki et al.'s fits, by their own procedure, have the first claim to the name.
+    findings.add("likelihood_fits" if "model_fits" in tables else "model_fits", fits)
+    findings.notes += category_notes(trials)
+    for (model, reason), n in fits.groupby(["model", "not_fitted"], sort=False).size().items():
+        if reason:
+            findings.notes.append(f"{model} was not fitted to {n} of the participants: {reason}.")
+    fitted = fits[fits["not_fitted"] == ""]
+    if flagged := int((fitted["flags"] != "").sum()):
+        findings.notes.append(
+            f"{flagged} of {len(fitted)} individual fits are flagged, such as for an estimate on "
+            "its bound. Read the flags, which `fit` lists, before interpreting a parameter."
+        )
+    names = list(fitted["model"].unique())
+    fitted_models = [model for model in models if getattr(model, "name", model) in names]
+    for model, own in prediction_table(trials, fitted_models, fitted).groupby("model", sort=False):
+        predicted = rows[["participant", "trial"]].merge(own, "left").set_axis(rows.index)
+        findings.add("model_parameters", _parameters(fitted[fitted["model"] == model]), model=model)
+        _over_blocks(rows, predicted, model, findings)
+        if "gradients" in tables:
+            _over_gradients(trials, predicted["p_a"], model, findings)
+        else:
+            _over_items(rows, predicted, model, findings)
+    if len(names) > 1:
+        _comparison(compare(fitted), names, findings)
+    return names
+
+
+def _parameters(fits: pd.DataFrame) -> pd.DataFrame:
+    estimated = dict.fromkeys(" ".join(fits["estimated"]).split())
+    table = fits.filter(estimated).quantile([0.25, 0.5, 0.75]).T
+    table.columns = ["lower_quartile", "median", "upper_quartile"]
+    return table.rename_axis("parameter").reset_index()
+
+
+def _over_blocks(
+    rows: pd.DataFrame, predicted: pd.DataFrame, model: str, findings: Findings
+) -> None:
+    right = (1 - predicted["p_a"]).where(rows["right_answer"].notna())  # of B or not-A, among two
+    for column in predicted.filter(regex=r"^p_[a-l]$"):
+        right = right.mask(rows["right_answer"] == column[-1].upper(), predicted[column])
+    for name, stage in stages(rows, "learn"):
+        own = right[stage.index].where(stage["correct"].notna())
+        if own.notna().any():
+            curve = over_people(by_block(with_blocks(stage), own), ["block"])
+            findings.add(
+                "model_learning", curve.drop(columns=["sd", "se"]), model=model, stage=name
+            )
+
+
+def _over_gradients(trials: pd.DataFrame, p_a: pd.Series, model: str, findings: Findings) -> None:
+    for kind, response in responses(trials).items():
+        if len(predicted := p_a[response.index].dropna()):
+            curve = group_means(gradients(trials, predicted))
+            curve = curve.drop(columns="se").rename(columns={"mean": "predicted"})
+            findings.add("model_curves", curve, model=model, response_type=kind)
+
+
+def _over_items(
+    rows: pd.DataFrame, predicted: pd.DataFrame, model: str, findings: Findings
+) -> None:
+    letters = categories(rows)
+    for name, stage in stages(rows, "test"):
+        observed = measures(stage, letters)
+        for letter in letters if len(letters) > 2 else letters[:1]:
+            column = f"p_{letter.lower()}"
+            seen = observed.get(column, pd.Series(np.nan, stage.index)).fillna(stage["rating"])
+            both = pd.DataFrame({"observed": seen, "predicted": predicted[column]}).dropna()
+            own = person_means(stage.loc[both.index], both, ["item"])
+            table = own.groupby(["condition", "item"]).mean().reset_index()
+            findings.add("model_items", table, model=model, stage=name, category=letter)
+
+
+def _comparison(comparison: pd.DataFrame, names: list[str], findings: Findings) -> None:
+    for condition in in_order(comparison["condition"]):
+        summary = summarise(comparison[comparison["condition"] == condition])
+        rows = summary.set_index("model").reindex(names).dropna(subset="bic")
+        table = pd.DataFrame(
+            {
+                "n": rows["participants"].astype(int),
+                "delta_bic": rows["bic"] - rows["bic"].min(),
+                "bic_weight": rows["bic_weight"],
+                "n_best": rows["best_bic"],
+            }
+        )
+        findings.add("model_comparison", table.reset_index(), condition=condition)
