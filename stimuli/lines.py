@@ -5,6 +5,7 @@ from functools import lru_cache
 from categorylab.stimuli.svg import image
 
 WIDTH, HEIGHT = 185, 110
+FEATURES = dict.fromkeys(("position", "height"))
 
 _GRID = "".join(f"M{WIDTH * i / 5:g} 0V{HEIGHT}M0 {HEIGHT * i / 5:g}H{WIDTH}" for i in range(1, 5))
 # The border lies inside the box, so that values are measured from the box's outer edge.
@@ -21,8 +22,12 @@ def line_svg(value: float, dimension: str, *, label: str = "") -> str:
         raise ValueError(f"A line varies in position or height, not {dimension!r}.")
     if not 0 <= value <= 100:
         raise ValueError(f"A line's value is a percentage from 0 to 100, not {value}.")
-    x = WIDTH * value / 100 if dimension == "position" else WIDTH / 2
-    top = 0 if dimension == "position" else HEIGHT * (100 - value) / 100
+    return box_svg(**{dimension: value / 100}, label=label)
+
+
+def box_svg(*, position: float = 0.5, height: float = 1, label: str = "") -> str:
+    """The line's position and height are shares of the box."""
+    x, top = WIDTH * position, HEIGHT * (1 - height)
     line = (
         f'<line x1="{x:g}" x2="{x:g}" y1="{top:g}" y2="{HEIGHT}" stroke="#000" stroke-width="3"/>'
     )

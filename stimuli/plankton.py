@@ -1,6 +1,6 @@
-"""A planktonic crustacean, seen from the side, whose eye, claw and tail each have two forms.
+"""A planktonic crustacean, seen from the side, whose eye, claw, tail and crest have two forms.
 
-The forms differ in shape, not colour. The three parts are the only dark areas, and are of like
+The forms differ in shape, not colour. The parts are the only dark areas, and are of like
 size, so that none draws the eye much more than another.
 """
 
@@ -10,7 +10,8 @@ from itertools import pairwise
 
 from categorylab.stimuli.svg import image
 
-PARTS = ("eye", "claw", "tail")
+PARTS = ("eye", "claw", "tail")  # those of Jarecki, Meder and Nelson (2018)
+FEATURES = dict.fromkeys((*PARTS, "crest"), 2)
 
 _DARK, _OUTLINE, _SHELL, _LIMB, _RING = "#1f4450", "#5b8790", "#e2f1ee", "#c3dfdb", "#b35900"
 _PEN = f'stroke="{_OUTLINE}" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"'
@@ -87,28 +88,33 @@ _FORMS = {
         '<path d="M-13-32C-30-14-36 10-30 38C-22 16-12 2 0-8'
         'C12 2 22 16 30 38C36 10 30-14 13-32z"/>',
     ),
+    "crest": (
+        '<path d="M-36 30C-40-6-14-28 30-26C16-10 20 10 36 30z"/>',
+        '<path d="M-38 30L-38-18L-18 12L-13-30L0 10L13-30L18 12L38-18L38 30z"/>',
+    ),
 }
 # Where each part's centre lies, and how far it is turned.
-_PLACES = {"eye": (121, 114, 0), "claw": (90, 224, 0), "tail": (331, 213, -21)}
+_PLACES = {"eye": (121, 114, 0), "claw": (90, 224, 0), "tail": (331, 213, -21), "crest": (307, 75, 43)}
 _RING_RADIUS = 53
 
 
 def _form(part: str, look: int) -> str:
-    if part not in PARTS or look not in (0, 1):
-        raise ValueError(f"The eye, claw and tail have looks 0 and 1; got {part!r}, {look!r}.")
+    if part not in FEATURES or look not in (0, 1):
+        raise ValueError(f"The eye, claw, tail and crest have looks 0 and 1; got {part!r}, {look!r}.")
     x, y, turn = _PLACES[part]
     return (
         f'<g transform="translate({x} {y})rotate({turn})" fill="{_DARK}" stroke="{_DARK}">'
-        f"{_FORMS[part][look]}</g>"
+        f"{_FORMS[part][int(look)]}</g>"
     )
 
 
 @lru_cache(maxsize=1024)
 def plankton_svg(
-    eye: int, claw: int, tail: int, *, label: str = "", highlight: str | None = None
+    eye: int = 0, claw: int = 0, tail: int = 0, crest: int | None = None, *, label: str = "", highlight: str | None = None
 ) -> str:
     """The whole animal; each part is 0 or 1, and `highlight` names one to ring."""
-    content = _BEHIND + _form("claw", claw) + _form("tail", tail) + _BODY + _form("eye", eye)
+    content = _BEHIND + ("" if crest is None else _form("crest", crest))
+    content += _form("claw", claw) + _form("tail", tail) + _BODY + _form("eye", eye)
     if highlight is not None:
         if highlight not in PARTS:
             raise ValueError(f"Only the eye, claw or tail can be ringed, not {highlight!r}.")
