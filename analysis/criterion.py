@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_lowercase, ascii_uppercase
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 _RIGHT, _WRONG = ascii_lowercase, ascii_uppercase
 _RIGHT_BYTES = _RIGHT.encode()
@@ -43,7 +43,7 @@ class Criterion(NamedTuple):
         max_errors = int(round((1 - accuracy) * trials, 9))
         return cls(trials * (blocks or 1), max_errors, block=trials if blocks else 0)
 
-    def after(self, record: Record, right: bool, stimulus: int = 0) -> Record:
+    def after(self, record: Sequence[Any], right: bool, stimulus: int = 0) -> Record:
         recent, streaks = record
         if streaks:
             streaks = list(streaks)
@@ -51,7 +51,7 @@ class Criterion(NamedTuple):
         recent += (_RIGHT if right else _WRONG)[stimulus % 26]
         return Record(recent[-self.window :], streaks)
 
-    def is_met(self, record: Record, n_trials: int) -> bool:
+    def is_met(self, record: Sequence[Any], n_trials: int) -> bool:
         """Whether learning ends with trial number `n_trials`."""
         recent, streaks = record
         if len(recent) < self.window or (self.block and n_trials % self.block):

@@ -94,13 +94,20 @@ _FORMS = {
     ),
 }
 # Where each part's centre lies, and how far it is turned.
-_PLACES = {"eye": (121, 114, 0), "claw": (90, 224, 0), "tail": (331, 213, -21), "crest": (307, 75, 43)}
+_PLACES = {
+    "eye": (121, 114, 0),
+    "claw": (90, 224, 0),
+    "tail": (331, 213, -21),
+    "crest": (307, 75, 43),
+}
 _RING_RADIUS = 53
 
 
 def _form(part: str, look: int) -> str:
     if part not in FEATURES or look not in (0, 1):
-        raise ValueError(f"The eye, claw, tail and crest have looks 0 and 1; got {part!r}, {look!r}.")
+        raise ValueError(
+            f"The eye, claw, tail and crest have looks 0 and 1; got {part!r}, {look!r}."
+        )
     x, y, turn = _PLACES[part]
     return (
         f'<g transform="translate({x} {y})rotate({turn})" fill="{_DARK}" stroke="{_DARK}">'
@@ -110,7 +117,13 @@ def _form(part: str, look: int) -> str:
 
 @lru_cache(maxsize=1024)
 def plankton_svg(
-    eye: int = 0, claw: int = 0, tail: int = 0, crest: int | None = None, *, label: str = "", highlight: str | None = None
+    eye: int = 0,
+    claw: int = 0,
+    tail: int = 0,
+    crest: int | None = None,
+    *,
+    label: str = "",
+    highlight: str | None = None,
 ) -> str:
     """The whole animal; each part is 0 or 1, and `highlight` names one to ring."""
     content = _BEHIND + ("" if crest is None else _form("crest", crest))

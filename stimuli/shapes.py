@@ -60,7 +60,9 @@ def _outline(form: float | None, radius: float) -> str:
         return f'<circle r="{radius:.2f}"'
     corners, turn, reach = (4, 0.5, 1.05) if form else (3, 0, 1.15)
     angles = [math.tau * (corner + turn) / corners for corner in range(corners)]
-    points = (f"{reach * radius * math.sin(a):.2f},{-reach * radius * math.cos(a):.2f}" for a in angles)
+    points = (
+        f"{reach * radius * math.sin(a):.2f},{-reach * radius * math.cos(a):.2f}" for a in angles
+    )
     return f'<polygon points="{" ".join(points)}"'
 
 

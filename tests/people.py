@@ -58,9 +58,10 @@ class Person:
         if "stimulus" not in cue:
             return dict(cue.get("answer", {}))
         wish = (choose or sensibly)(cue["stimulus"])
+        sure = {"confidence": max(cue["confidence"])} if "confidence" in cue else {}
         if "ratings" in cue:
-            return {"response": str({"A": 100, "B": 0}.get(wish, wish))}
-        return {"response": cue["choices"].get(wish) or cue["choices"]["not-A"]}
+            return {"response": str({"A": 100, "B": 0}.get(wish, wish))} | sure
+        return {"response": cue["choices"].get(wish) or cue["choices"]["not-A"]} | sure
 
     def cue(self):
         session = self.session

@@ -1,5 +1,6 @@
 """Study files for tests, made by changing a built-in one."""
 
+import shutil
 import tomllib
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import tomlkit
 
 from categorylab.experiment_server.catalogue.files import BUILT_IN_FOLDER
 
+EXAMPLES = Path(__file__).with_name("examples")
 SHORT_PLANKTON = {
     "criterion": {"window": 8, "max_errors": 0, "last_appearances": 0},
     "faq_after": 3,
@@ -32,3 +34,32 @@ def short_lines(name="short", base="lines-sampling", quota=100, **changes):
     """A line study with three test items, one of them inside A's range."""
     design = {"test_values": [30, 55, 80]} | changes.pop("design", {})
     return write_study(name, base, {"repeats": 1, "quota": quota}, design=design, **changes)
+
+
+def write_toml(name, text, **changes):
+    """Write ./studies/NAME.toml from text. `changes` are by path: design__phases__x__blocks=2."""
+    study = tomlkit.parse(text)
+    for path, value in changes.items():
+        *outer, last = (int(key) if key.isdigit() else key for key in path.split("__"))
+        table = study
+        for key in outer:
+            table = table[key] if isinstance(key, int) else table.setdefault(key, {})
+        table[last] = value
+    file = Path("studies") / f"{name}.toml"
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(tomlkit.dumps(study), encoding="utf-8")
+    return file
+
+
+def example(name, **changes):
+    """One of the study files in tests/examples, with the files beside it."""
+    shutil.copytree(
+        EXAMPLES, "studies", ignore=shutil.ignore_patterns("*.toml"), dirs_exist_ok=True
+    )
+    return write_toml(name, (EXAMPLES / f"{name}.toml").read_text(encoding="utf-8"), **changes)
+
+
+def built_in(name, **changes):
+    return write_toml(
+        name, (BUILT_IN_FOLDER / f"{name}.toml").read_text(encoding="utf-8"), **changes
+    )

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from categorylab.experiment_server.catalogue.files import read_study, study_files, task_texts
+from categorylab.experiment_server.catalogue.files import read_study, study_files
+from categorylab.experiment_server.catalogue.validation import task_texts
+from categorylab.experiment_server.study.mistakes import field_name
 from categorylab.experiment_server.study.settings import Study
 from categorylab.experiment_server.tasks import task_type
 
@@ -21,4 +23,8 @@ def _still_in_english(study: Study) -> list[str]:
     english = set(task_texts(task_type(study.task)).values())
     for file in study_files(None).values():
         english.update(read_study(file).passages().values())
-    return [field for field, passage in study.passages().items() if passage in english]
+    versions = [study, *map(study.under, study.conditions)]
+    places = (
+        place for one in versions for place, text in one.passages().items() if text in english
+    )
+    return list(map(field_name, dict.fromkeys(places)))

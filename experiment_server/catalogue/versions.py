@@ -13,11 +13,13 @@ from categorylab.experiment_server.catalogue.files import (
     BUILT_IN_FOLDER,
     find_study_file,
     read_study,
-    task_texts,
 )
+from categorylab.experiment_server.catalogue.images import store_images
+from categorylab.experiment_server.catalogue.validation import task_texts
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage.database import Database, insert_if_new
 from categorylab.experiment_server.storage.tables import studies, study_versions
+from categorylab.experiment_server.study.folder import StudyFolder
 from categorylab.experiment_server.study.settings import Study, digest
 from categorylab.experiment_server.study.texts import COMMON_TEXTS, default_texts
 from categorylab.experiment_server.tasks import task_type
@@ -54,10 +56,15 @@ def task_for(version: Version, condition: str, seed: int) -> Task:
 def design_digest(study: Study) -> str:
     """Equal for versions that put the same task to participants, whose data may be pooled."""
     design = study.model_dump(
-        include={"task", "language", "design", "conditions", "checks"},
-        exclude={"conditions": {"__all__": {"quota"}}},
+        include={"task", "language", "design", "conditions", "checks", "images"},
+        exclude={"conditions": {"__all__": {"quota", "questions"}}},
     )
     outside_the_task = {*default_texts(COMMON_TEXTS), "debrief"}
+    for condition in design["conditions"]:
+        if texts := {
+            k: v for k, v in condition.pop("text", {}).items() if k not in outside_the_task
+        }:
+            condition["text"] = texts
     return digest([design, {k: v for k, v in study.text.items() if k not in outside_the_task}])
 
 
@@ -80,23 +87,19 @@ class Catalogue:
         self.database = database
         self.folder = folder
         self._by_id: dict[int, Version] = {}
-        self._by_file: dict[Path, tuple[tuple[int, ...], Study | UserError]] = {}
+        self._by_file: dict[Path, tuple[StudyFolder, Study | UserError]] = {}
         self._stored: dict[str, Version] = {}
 
     def study(self, name: str) -> Study:
         """What the study's file says now."""
         file = find_study_file(name, self.folder)
-        try:
-            status = file.stat()
-        except OSError as error:
-            raise UserError(f"{file}: this cannot be read: {error.strerror}.") from error
-        stamp = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
-        if file not in self._by_file or self._by_file[file][0] != stamp:
+        if file not in self._by_file or self._by_file[file][0].has_changed():
+            folder = StudyFolder(file.parent)
             try:
-                self._by_file[file] = (stamp, read_study(file))
+                self._by_file[file] = (folder, read_study(file, folder))
             except UserError as error:
                 log.error("%s takes no new participants until this is mended:\n%s", name, error)
-                self._by_file[file] = (stamp, error)
+                self._by_file[file] = (folder, error)
         study = self._by_file[file][1]
         if isinstance(study, UserError):
             raise UserError(str(study))
@@ -144,10 +147,13 @@ class Catalogue:
             connection.execute(insert_if_new(connection, studies), {"name": name, "state": "open"})
             lock_study(connection, name)
             if connection.execute(same).first() is None:
-                earlier = connection.execute(select(func.count()).where(of_study)).scalar_one()
+                earlier = connection.execute(
+                    select(func.max(study_versions.c.number)).where(of_study)
+                ).scalar()
+                store_images(connection, study.image_files)
                 new = {
                     "study": name,
-                    "number": earlier + 1,
+                    "number": (earlier or 0) + 1,
                     "digest": digest(definition),
                     "design": design_digest(study),
                     "definition": json.dumps(definition),

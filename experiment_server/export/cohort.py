@@ -16,7 +16,7 @@ from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Column
 
 # The participants table makes names of its own that start like these.
-_RESERVED = re.compile("rule_|true_|link_|simulated_")
+_RESERVED = re.compile("question_|rule_|true_|link_|simulated_")
 
 
 class Cohort:

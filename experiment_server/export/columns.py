@@ -18,6 +18,7 @@ OUTCOME = {
         "What ended the task: completed, criterion, time-limit or trial-limit. Empty if it has "
         "not ended.",
     ),
+    "task": Column(str, "The study's task: categories, lines, plankton or a lab's own."),
     "study": Column(str, "The study's name."),
     "study_version": Column(int, "The version that they took; study-vN.toml defines version N."),
     "design": Column(
@@ -39,6 +40,7 @@ SESSION = {
     "started_at": Column(datetime, "When they gave consent."),
     "finished_at": Column(datetime, "When they ended the task."),
     "duration_s": Column(float, "Seconds from consent to the end of the task, breaks included."),
+    "bonus": Column(float, "The bonus that they earned by performance, if the study has one."),
     "age": Column(int, "Their age in years, if they gave it."),
     "gender": Column(str, "woman, man, other or unsaid, if they answered."),
     "seed": Column(int, "The seed of their trial sequence and counterbalancing."),
@@ -63,11 +65,26 @@ POSITION = {
     ),
 }
 RESPONSE = {
-    "category": Column(str, "The label that was shown or fed back, in canonical coding: A or B."),
-    "choice": Column(str, "The label chosen: A or B, or not-A where only A was taught."),
+    "category": Column(
+        str,
+        "The label that was shown or fed back, in canonical coding: A, B, ... Empty if the trial "
+        "taught none.",
+    ),
+    "choice": Column(
+        str,
+        "The label chosen: A, B, ..., or not-A where only A was taught. Empty after a time-out.",
+    ),
     "rating": Column(float, "The rated probability of A, from 0 to 1."),
     "rt_ms": Column(
-        float, "Milliseconds from the stimulus's first frame to the response, by the browser."
+        float,
+        "Milliseconds from the stimulus's first frame to the response, by the browser. Empty "
+        "unless the page was in view throughout.",
+    ),
+    "rt_lost": Column(
+        str,
+        "Why rt_ms is empty. reloaded: the page was loaded again, so the stimulus may have been "
+        "seen before. hidden, unfocused: another tab or window was in front. dialog: the question "
+        "on withdrawing was open. too-small: the window was. timed-out: the deadline passed.",
     ),
     "feedback_ms": Column(
         float,

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Select, Table, Text, cast, func, select
+from pydantic_core import from_json
+from sqlalchemy import Select, Table, Text, case, cast, func, select
 
 from categorylab.experiment_server.catalogue.versions import task_for
 from categorylab.experiment_server.export.cohort import Cohort
@@ -25,8 +26,9 @@ from categorylab.experiment_server.export.sheet import Sheet, array, arrays, ses
 from categorylab.experiment_server.storage.tables import events, participant_name, sessions, trials
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Column
+from categorylab.experiment_server.tasks.timing import AFTER, DURING, TIMING
 
-_AS_STORED = ("trial", "phase", "category", "choice", "rating", "rt_ms", "step")
+_AS_STORED = ("trial", "phase", "category", "choice", "rating", "rt_ms", "rt_lost", "step")
 _TO_WORK_ON = ("stimulus", "details", "previous_feedback_ms")
 
 
@@ -57,6 +59,13 @@ class _Page:
         texts = pa.array(self.stored[name], pa.string()).dictionary_encode()
         return json.loads(f"[{','.join(texts.dictionary.to_pylist())}]"), texts.indices
 
+    def following(self, name: str, of_session: str) -> list[Any]:
+        """What is known only after its trial is stored lies in the next row, or in the session."""
+        values = [*self.stored[name][1:], None]
+        for row, session in zip(np.cumsum(np.bincount(self.owner)) - 1, self.sessions, strict=True):
+            values[row] = session[of_session]
+        return values
+
     def elapsed_s(self) -> pa.Array:
         started = np.array([session["started_at"] for session in self.sessions])
         return pa.array(np.round(np.array(self.stored["at"]) - started[self.owner], 3))
@@ -71,7 +80,9 @@ def trials_sheet(cohort: Cohort) -> Sheet:
     }
     of_person = WHO | OUTCOME | cohort.factor_columns
     columns = WHO | POSITION | features | RESPONSE | of_person | cohort.task_columns | MOMENT
-    query = select(*trials.c[*_AS_STORED, *_TO_WORK_ON]).order_by(*trials.primary_key)
+    # Only tasks that time their trials pay for reading that.
+    timed = ["timing"] if TIMING.keys() & cohort.task_columns.keys() else []
+    query = select(*trials.c[*_AS_STORED, *_TO_WORK_ON, *timed]).order_by(*trials.primary_key)
 
     def values(page: _Page, task: str) -> dict[str, pa.Array]:
         return {
@@ -79,7 +90,9 @@ def trials_sheet(cohort: Cohort) -> Sheet:
             **page.repeated(of_person, [described(cohort, one) for one in page.sessions]),
             **_stimuli(page, features),
             **_task_values(cohort, page, task),
-            "feedback_ms": _feedback_ms(page),
+            "feedback_ms": array(
+                page.following("previous_feedback_ms", "last_feedback_ms"), columns["feedback_ms"]
+            ),
             "elapsed_s": page.elapsed_s(),
         }
 
@@ -97,8 +110,9 @@ def _n_features(cohort: Cohort) -> int:
     """The most that any stimulus has, since versions of a study can differ."""
     stimulus = trials.c.stimulus
     commas = func.length(stimulus) - func.length(func.replace(stimulus, ",", ""))
-    query = select(func.max(commas)).join_from(trials, sessions).where(cohort.is_member)
-    return (cohort.connection.scalar(query) or 0) + 1
+    n = case((stimulus == "[]", 0), else_=commas + 1)
+    query = select(func.max(n)).join_from(trials, sessions).where(cohort.is_member)
+    return 1 if (most := cohort.connection.scalar(query)) is None else most
 
 
 def _stimuli(page: _Page, features: Mapping[str, Column]) -> dict[str, pa.Array]:
@@ -118,6 +132,11 @@ def _task_values(cohort: Cohort, page: _Page, task: str) -> dict[str, pa.Array]:
     declared = task_type(task).columns
     of_session = {key: declared[key] for key in declared if any(key in one for one in summaries)}
     values = _spread(declared, *page.parsed("details")) | page.repeated(of_session, summaries)
+    if of_stage := task_type(task).stage_columns:
+        last = _last_of_stage(page, values["stage"])
+        values |= {key: values[key].take(last) for key in of_stage}
+    if declared.items() >= TIMING.items():
+        values |= _timing(page)
     own = {name: values[key] for key, name in cohort.task_names[task].items()}
     others = {name: column for name, column in cohort.task_columns.items() if name not in own}
     return own | page.repeated(others, [{}] * len(page.sessions))
@@ -130,13 +149,20 @@ def _spread(
     return {name: values.take(rows) for name, values in arrays(columns, records).items()}
 
 
-def _feedback_ms(page: _Page) -> pa.Array:
-    """The delay is known only after its trial is stored, so it lies in the next row."""
-    delays = [*page.stored["previous_feedback_ms"][1:], None]
-    last_rows = np.cumsum(np.bincount(page.owner)) - 1
-    for row, session in zip(last_rows, page.sessions, strict=True):
-        delays[row] = session["last_feedback_ms"]
-    return pa.array(delays, pa.float64())
+def _last_of_stage(page: _Page, stages: pa.Array) -> pa.Array:
+    """For each row, the last row of its session's stage."""
+    codes = stages.dictionary_encode(null_encoding="encode").indices.to_numpy()
+    ends = np.flatnonzero(np.diff(codes, append=-1) | np.diff(page.owner, append=-1))
+    return pa.array(np.repeat(ends, np.diff(ends, prepend=-1)))
+
+
+def _timing(page: _Page) -> dict[str, pa.Array]:
+    def read(columns: Mapping[str, Column], texts: Sequence[str | None]) -> dict[str, pa.Array]:
+        return arrays(columns, from_json(f"[{','.join(text or '{}' for text in texts)}]"))
+
+    return read(DURING, page.stored["timing"]) | read(
+        AFTER, page.following("timing", "last_timing")
+    )
 
 
 def events_sheet(cohort: Cohort) -> Sheet:

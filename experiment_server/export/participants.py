@@ -21,6 +21,7 @@ from categorylab.experiment_server.storage.tables import (
     participant_name,
     sessions,
 )
+from categorylab.experiment_server.study.settings import Study
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Column
 
@@ -40,6 +41,7 @@ def described(cohort: Cohort, session: Session) -> dict[str, Any]:
         "included": not reasons,
         "exclusion_reason": "; ".join(reasons) or None,
         "ended_by": session["ended_by"],
+        "task": version.study.task,
         "study": cohort.name,
         "study_version": version.number,
         "design": version.design,
@@ -56,13 +58,18 @@ def participants_sheet(cohort: Cohort, with_ids: bool) -> Sheet:
     for key, session in cohort.sessions.items():
         version = cohort.versions[session["version_id"]]
         record = described(cohort, session) | _course(session, version)
-        record["check_attempts"] = attempts.get(key, 0) if version.study.checks else None
+        study = version.study.under(version.study.condition(session["condition"]))
+        record["check_attempts"] = attempts.get(key, 0) if study.checks else None
         extras = [*_verdicts(session, version), *_generating_model(session)]
+        extras += _answers(session, study, with_ids)
         if with_ids:
             record |= _identifying(session, version, known.get(key))
             extras += _link_values(known.get(key))
         for name, column, value in extras:
             if value is not None:
+                # A question may have changed its kind between versions.
+                while extra_columns.get(name, column).type is not column.type:
+                    name += "_"
                 extra_columns[name], record[name] = column, value
         records.append(record)
     columns = WHO | cohort.factor_columns | OUTCOME | SESSION | (IDENTIFYING if with_ids else {})
@@ -84,6 +91,7 @@ def _course(session: Session, version: Version) -> dict[str, Any]:
         "started_at": int(started),
         "finished_at": None if finished is None else int(finished),
         "duration_s": None if finished is None else round(finished - started, 3),
+        "bonus": None if session["bonus_cents"] is None else session["bonus_cents"] / 100,
         "age": demographics.get("age"),
         "gender": demographics.get("gender"),
         "seed": session["seed"],
@@ -100,6 +108,17 @@ def _verdicts(session: Session, version: Version) -> Iterator[Extra]:
         meaning = task_type(version.study.task).rules.get(rule, f"What {the_rule} measured.")
         yield f"{name}_measured", Column(float, meaning), value
         yield f"{name}_threshold", Column(float, f"The threshold of {the_rule}."), threshold
+
+
+def _answers(session: Session, study: Study, with_ids: bool) -> Iterator[Extra]:
+    """Free text can name a person, so it is kept with the IDs."""
+    for asked in study.questions:
+        if asked.values or with_ids:
+            meaning = f"Their answer to: {asked.question.strip()}"
+            if asked.scale:
+                meaning += f" From 1 ({asked.ends[0]}) to {asked.scale} ({asked.ends[1]})."
+            given = (session["demographics"] or {}).get(asked.column)
+            yield asked.column, Column(int if asked.scale else str, meaning), given
 
 
 def _generating_model(session: Session) -> Iterator[Extra]:

@@ -16,6 +16,7 @@ from categorylab.experiment_server.sessions import (
     assignment,
     endings,
     flow,
+    previews,
     returning,
     turnaways,
     withdrawal,
@@ -60,6 +61,8 @@ class Admission:
         self.running = running
         self.catalogue = running.catalogue
         self.database = running.database
+        self._swept_at = 0.0
+        self._sweep()
 
     @cached_property
     def preview_secret(self) -> str:
@@ -111,6 +114,7 @@ class Admission:
     def start(self, name: str, start: Start, origin: Origin) -> Reply:
         """Consent is given: assign a condition and make the session, in one atomic step."""
         visit = self.visit(name, "" if start.simulator else start.link, origin)
+        self._sweep()
         if start.simulator:
             self._require_key(start)
         elif self._closed_door(visit):
@@ -156,6 +160,11 @@ class Admission:
                 withdrawal.withdraw(connection, session.id, for_good=for_good)
             session = connection.execute(select(sessions).filter_by(id=session.id)).one()
         return _refused(visit, obstacle) if obstacle else self.running.current(session)
+
+    def _sweep(self) -> None:
+        if abs((now := time.time()) - self._swept_at) > 60:
+            self._swept_at = now
+            previews.sweep(self.catalogue, now)
 
     def _require_key(self, start: Start) -> None:
         given = start.simulator.proof if start.simulator else ""

@@ -64,7 +64,9 @@ def of_session(catalogue: Catalogue, session: Row, name: str, passage: str, outc
     if session.shown_code != (shown := way.code or ""):
         with catalogue.database.write() as connection:
             connection.execute(update(sessions).filter_by(id=session.id).values(shown_code=shown))
-    return _leaving(name, passage, "pay_earned" if finished else "pay_none", way, visitor)
+    screen = _leaving(name, passage, "pay_earned" if finished else "pay_none", way, visitor)
+    screen.context = {**screen.context, "bonus_cents": session.bonus_cents}
+    return screen
 
 
 def shown_code(stored: Mapping[str, Any], began_with: Recruiting, visitor: Visitor) -> str | None:

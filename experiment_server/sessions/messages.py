@@ -13,6 +13,7 @@ from categorylab.experiment_server.tasks.base import Item, Screen, Task, Trial
 
 Milliseconds = Annotated[float, Field(ge=0, le=1e12)]
 Name = Annotated[str, Field(pattern=r"^[\w-]{1,40}$")]
+Step = Annotated[int, Field(ge=0, le=limits.SCREENS_A_SESSION)]
 
 
 class Body(BaseModel):
@@ -60,14 +61,23 @@ class Departure(Arrival):
 class BrowserEvent(Body):
     kind: Literal["viewport", "blur", "focus", "hidden", "visible", "reconnected"]
     detail: dict[Name, float] = Field(default={}, max_length=8)
+    step: Step | None = None  # the screen on which it happened, if not the current one
+    key: Name | None = None  # the same whenever this event is sent
 
 
-class Response(Message):
-    step: int = Field(ge=0, le=limits.SCREENS_A_SESSION)
+class Events(Message):
+    events: list[BrowserEvent] = Field(default=[], max_length=limits.EVENTS_A_REQUEST)
+
+
+class Response(Events):
+    step: Step
     answer: dict[str, str] = {}
     rt_ms: Milliseconds | None = None
+    rt_lost: Literal["reloaded", "hidden", "unfocused", "dialog", "too-small"] | None = None
     feedback_ms: Milliseconds | None = None  # of the trial before this step
-    events: list[BrowserEvent] = Field(default=[], max_length=limits.EVENTS_A_REQUEST)
+    # By the names in `tasks.timing`; others are not kept.
+    timing: dict[Name, Milliseconds] | None = Field(default=None, max_length=16)
+    skip_to: str | None = Field(default=None, max_length=64)  # in a preview, in place of an answer
 
 
 @dataclass(slots=True)
@@ -81,6 +91,7 @@ class Reply:
     task: Task | None = None
     feedback: Screen | None = None
     feedback_category: str | None = None
+    may_skip: bool = False
 
     def add_feedback(self, trial: Trial | None) -> "Reply":
         if trial and self.task and (feedback := self.task.feedback(trial)):

@@ -86,7 +86,9 @@ class Sessions:
         if screen.name == "done":
             screen = endings.of_session(self.catalogue, session, "done", "completed", "completed")
             screen = replace(screen, cue={"passed": session.passed})
-        return Reply(task.study, screen, session.kind, recording.step, task).add_feedback(trial)
+        reply = Reply(task.study, screen, session.kind, recording.step, task)
+        reply.may_skip = recording.may_skip
+        return reply.add_feedback(trial)
 
     def _repeat(self, session: Row, response: Response) -> Reply:
         """A repeated request gets its first feedback again, and the screen that is now due."""

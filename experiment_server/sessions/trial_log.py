@@ -23,7 +23,10 @@ def trial_columns(trial: Trial) -> dict[str, Any]:
 
 def trial_from_row(row: Row) -> Trial:
     stimulus, details = json.loads(row.stimulus), json.loads(row.details)
-    return Trial(row.phase, stimulus, row.category, row.choice, row.rating, details)
+    away_ms = json.loads(row.timing).get("away_ms", 0) if row.timing else 0
+    return Trial(
+        row.phase, stimulus, row.category, row.choice, row.rating, details, row.rt_ms, away_ms
+    )
 
 
 def read_trials(connection: Connection, session_id: int) -> list[Trial]:

@@ -17,6 +17,7 @@ _EMPTIED = {
     "state": {},
     "n_trials": 0,
     "last_feedback_ms": None,
+    "last_timing": None,
     "ended_by": None,
     "verdicts": None,
     "passed": False,

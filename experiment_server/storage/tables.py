@@ -14,6 +14,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -61,6 +62,14 @@ study_versions = Table(
     UniqueConstraint("study", "digest"),
 )
 
+images = Table(
+    "images",
+    metadata,
+    Column("digest", Text, primary_key=True),  # of the content; definitions name images by it
+    Column("media_type", Text, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
 sessions = Table(
     "sessions",
     metadata,
@@ -97,6 +106,7 @@ sessions = Table(
     Column("address_group", Integer),
     Column("shown_code", Text),  # what their ending last showed; empty if it was only a link
     Column("submission", Text),  # its status on Prolific, once that has been asked
+    Column("last_timing", Text),  # like last_feedback_ms: what followed the last trial
     Index("ix_sessions_study_kind", "study", "kind"),
     # An erased person's number must never pass to someone else.
     sqlite_autoincrement=True,
@@ -122,6 +132,8 @@ trials = Table(
     Column("previous_feedback_ms", Double),
     Column("at", Double, nullable=False),
     Column("rt_lost", Text),  # why there is no rt_ms
+    # JSON object: what the parts of this trial lasted, and what followed the trial before it
+    Column("timing", Text),
     sqlite_with_rowid=False,
 )
 
@@ -134,7 +146,8 @@ events = Table(
     Column("kind", Text, nullable=False),
     Column("detail", JSON, nullable=False),
     Column("at", Double, nullable=False),
-    Index("ix_events_session_id", "session_id"),
+    Column("key", Text),  # the browser's name for the event, so that a repeat adds no row
+    Index("ix_events_step", "session_id", "step", "key", unique=True),
 )
 
 identities = Table(

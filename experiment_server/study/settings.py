@@ -2,14 +2,49 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from typing import Annotated, Any, Self
+import operator
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
 
 from categorylab.experiment_server import limits
+from categorylab.experiment_server.study.folder import StudyFolder
+from categorylab.experiment_server.study.mistakes import Mistake, Place
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
+
+
+def spelled(pattern: str, fix: str) -> AfterValidator:
+    """For text of a certain form. `fix` says in words what `pattern` allows."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{fix}, not {text!r:.60}")
+        return text
+
+    return AfterValidator(check)
+
+
+def optional(default: Any, **constraints: Any) -> Any:
+    """A setting that a definition leaves out at its default, so adding it changes no design."""
+    return Field(default=default, exclude_if=lambda value: value == default, **constraints)
+
+
+Name = Annotated[str, spelled(NAME_PATTERN, "use up to 64 plain letters, digits, - and _")]
+ColumnName = Annotated[
+    str, spelled(r"[a-z][a-z0-9_]*", "start with a letter, and use only a to z, digits and _")
+]
 
 
 class Section(BaseModel):
@@ -18,16 +53,6 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True
     )
-
-
-class Condition(Section):
-    name: str = Field(pattern=r"^\w[\w .+-]{0,63}$")
-    quota: int = Field(ge=0, le=1_000_000)
-    factors: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], str] = {}
-
-    def levels(self) -> dict[str, str]:
-        """The export's factor columns for this cell."""
-        return self.factors
 
 
 class CheckQuestion(Section):
@@ -40,6 +65,62 @@ class CheckQuestion(Section):
         if not 1 <= self.correct <= len(self.options):
             raise ValueError(f"set `correct` to an option's number, 1 to {len(self.options)}")
         return self
+
+
+class Question(Section):
+    """A closing question: a choice of `options`, a `scale`, or with neither, free text."""
+
+    name: ColumnName
+    question: str = Field(min_length=1)
+    options: list[str] = optional([], max_length=20)
+    scale: int = optional(0, ge=0, le=11)
+    ends: list[str] = optional([])
+    required: bool = False
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if self.options and self.scale:
+            raise ValueError("give `options` or `scale`, not both")
+        if len(self.values) == 1:
+            raise ValueError("give at least two answers to choose from")
+        if len(self.ends) != (2 if self.scale else 0):
+            raise ValueError('give `scale` with its two `ends`, as in ["Not at all", "Very"]')
+        return self
+
+    @property
+    def values(self) -> list[str]:
+        """What an answer may be; none for free text."""
+        return [str(number + 1) for number in range(len(self.options) or self.scale)]
+
+    @property
+    def column(self) -> str:
+        return f"question_{self.name}"
+
+
+class Condition(Section):
+    name: Annotated[
+        str, spelled(r"\w[\w .+-]{0,63}", "use up to 64 letters, digits, spaces and . + - _")
+    ]
+    quota: int = Field(ge=0, le=1_000_000)
+    factors: dict[ColumnName, str] = {}
+    story: str = optional("")
+    # What this condition changes of the study's own tables; see `Study.under`.
+    design: dict[str, Any] = optional({})
+    text: dict[str, str] = optional({})
+    checks: list[CheckQuestion] | None = optional(None)
+    questions: list[Question] | None = optional(None)
+
+    def levels(self) -> dict[str, str]:
+        """The export's factor columns for this cell."""
+        return self.factors
+
+    def changes(self) -> dict[str, Any]:
+        return self.model_dump(include={"design", "text", "checks", "questions"})
+
+
+class Image(NamedTuple):
+    media_type: str
+    content: bytes
 
 
 class Endings(Section):
@@ -63,9 +144,9 @@ class Endings(Section):
 
 
 class Recruiting(Section):
-    related_studies: list[Annotated[str, Field(pattern=NAME_PATTERN)]] = []
+    related_studies: list[Name] = []
     lapse_minutes: float = Field(default=15, gt=0)
-    id_parameter: str = Field(default="id", pattern=r"^\w+$")
+    id_parameter: Annotated[str, spelled(r"\w+", "use only letters, digits and _")] = "id"
     prolific: Endings = Endings()
     sona: Endings = Endings()
     connect: Endings = Endings()
@@ -92,7 +173,9 @@ class Exclusions(Section):
 
 class Study(Section):
     task: str
-    language: str = Field(default="en", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]+)*$")
+    language: Annotated[
+        str, spelled(r"[a-z]{2,3}(-[A-Za-z0-9]+)*", "give a language's tag, such as de or pt-BR")
+    ] = "en"
     demographics: bool = True
     design: Section = Section()
     conditions: Sequence[Condition]
@@ -100,6 +183,19 @@ class Study(Section):
     exclusions: Exclusions = Exclusions()
     recruiting: Recruiting = Recruiting()
     text: dict[str, str] = {}
+    questions: list[Question] = optional([], max_length=limits.QUESTIONS)
+    # Filled in when the file is read: the hash of each image that it names, by its path.
+    images: dict[str, str] = optional({})
+    _image_files: Mapping[str, Image] = PrivateAttr({})
+
+    @field_validator("questions")
+    @classmethod
+    def _questions_fit(cls, questions: list[Question]) -> list[Question]:
+        if len({question.name for question in questions}) < len(questions):
+            raise ValueError("two questions have the same `name`; rename one")
+        if sum(not question.values for question in questions) > limits.FREE_TEXT_QUESTIONS:
+            raise ValueError(f"at most {limits.FREE_TEXT_QUESTIONS} may ask for free text")
+        return questions
 
     @field_validator("conditions")
     @classmethod
@@ -115,13 +211,63 @@ class Study(Section):
     def condition(self, name: str) -> Condition:
         return next(condition for condition in self.conditions if condition.name == name)
 
-    def passages(self) -> dict[str, str]:
-        """Everything that a participant may read, by its field in the file."""
-        passages = {f"text.{key}": text for key, text in self.text.items()}
-        for number, check in enumerate(self.checks, 1):
-            passages[f"checks[{number}].question"] = check.question
-            for place, option in enumerate(check.options, 1):
-                passages[f"checks[{number}].options[{place}]"] = option
+    def under(self, condition: Condition) -> Self:
+        """The study as a condition changes it."""
+        if not (condition.design or condition.text) and condition.checks is condition.questions:
+            return self
+        # Copies of a study share this store, and may have other tables.
+        sources = (condition, self.design, self.text, self.checks, self.questions)
+        kept = self._merged.get(condition.name)
+        if kept is None or any(map(operator.is_not, kept[0], sources)):
+            changes = condition.changes()
+            written = self.model_dump(exclude={"conditions"})
+            written["conditions"] = [condition.model_dump(exclude=set(changes))]
+            merged = self.model_validate(_merged(written, changes))
+            kept = self._merged[condition.name] = sources, {k: getattr(merged, k) for k in changes}
+        return self.model_copy(update=kept[1])
+
+    @cached_property
+    def _merged(self) -> dict[str, tuple[tuple[Any, ...], dict[str, Any]]]:
+        return {}
+
+    @classmethod
+    def complete(cls, written: dict[str, Any], folder: StudyFolder) -> Iterator[Mistake]:
+        """Before validation: put what other files hold into `written`."""
+        yield from ()
+
+    def mistakes(self, condition: Condition) -> Iterator[Mistake]:
+        """What is wrong between the tables of `study.under(condition)`.
+
+        Only files are asked, so a stricter rule never locks a stored version.
+        """
+        yield from ()
+
+    def pictures(self) -> Iterator[tuple[Place, str]]:
+        """The paths of the images that the design names."""
+        yield from ()
+
+    def with_images(self, by_path: Mapping[str, tuple[str, Image]]) -> Self:
+        study = self.model_copy(update={"images": {path: by_path[path][0] for path in by_path}})
+        study._image_files = dict(by_path.values())
+        return study
+
+    @property
+    def image_files(self) -> Mapping[str, Image]:
+        """By hash, if this study was read from its file. A stored one's are in the database."""
+        return self._image_files
+
+    def passages(self) -> dict[Place, str]:
+        """Everything that a participant may read, by its place in the file."""
+        passages: dict[Place, str] = {("text", key): text for key, text in self.text.items()}
+        for table in ("checks", "questions"):
+            for index, asked in enumerate(getattr(self, table)):
+                passages[table, index, "question"] = asked.question
+                for key in ("options", "ends"):
+                    for place, option in enumerate(getattr(asked, key, ())):
+                        passages[table, index, key, place] = option
+        for index, condition in enumerate(self.conditions):
+            if condition.story:
+                passages["conditions", index, "story"] = condition.story
         return passages
 
     def doubts(self) -> list[str]:
@@ -143,6 +289,19 @@ class Study(Section):
         """The definition without completion codes and credit tokens."""
         secret = {"recruiting": {"prolific", "sona", "connect", "plain"}}
         return self.model_dump(mode="json", exclude=secret)
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    """Tables merge; lists and values replace. `false` takes away what is not true or false."""
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    merged = dict(base)
+    for key, change in changes.items():
+        if change is False and not isinstance(base.get(key, False), bool):
+            del merged[key]
+        else:
+            merged[key] = _merged(base.get(key), change)
+    return merged
 
 
 def digest(definition: Any) -> str:

@@ -13,6 +13,34 @@ from markupsafe import Markup
 COMMON_TEXTS = Path(__file__).with_name("texts.toml")
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# A placeholder, or what was probably meant as one: {label a}, {{label_a}}, {label_a
+_BRACED = re.compile(r"\{+ *\w[\w .-]*\}+|\{\w+(?![^{]*\})")
+# What a visitor reads before they have a condition, or without ever getting one.
+BEFORE_ASSIGNMENT = frozenset(
+    [
+        "title",
+        "consent",
+        "consent_changed",
+        "agree",
+        "decline",
+        "no_consent",
+        "screened_out",
+        "unsuitable_device",
+        "already_done",
+        "already_started",
+        "full",
+        "paused",
+        "closed",
+        "preview_only",
+        "bad_link",
+        "reconsider",
+        "cannot_enlarge",
+        "reconnecting",
+        "loading",
+        "error",
+        "needs_javascript",
+    ]
+)
 # HTML in a study file stays text.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
@@ -27,9 +55,9 @@ def placeholders(text: str) -> set[str]:
 
 
 def check_placeholders(text: str, known: Collection[str]) -> str:
-    if unknown := placeholders(text) - set(known):
+    if unknown := set(_BRACED.findall(text)) - {f"{{{name}}}" for name in known}:
         usable = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none"
-        raise ValueError(f"{{{min(unknown)}}} is not a placeholder here; you can use: {usable}")
+        raise ValueError(f"{min(unknown)} is not a placeholder here; you can use: {usable}")
     return text
 
 

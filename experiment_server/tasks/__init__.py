@@ -5,10 +5,15 @@ from importlib.metadata import entry_points
 
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.tasks.base import Task
+from categorylab.experiment_server.tasks.categories.task import CategoriesTask
 from categorylab.experiment_server.tasks.lines.task import LinesTask
 from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 
-BUILT_IN: dict[str, type[Task]] = {"lines": LinesTask, "plankton": PlanktonTask}
+BUILT_IN: dict[str, type[Task]] = {
+    "categories": CategoriesTask,
+    "lines": LinesTask,
+    "plankton": PlanktonTask,
+}
 
 
 @cache

@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -40,16 +40,60 @@ class Trial:
     choice: str | None = None
     rating: float | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
+    # The platform sets these two, for `judge`.
+    rt_ms: float | None = None
+    away_ms: float = 0
+
+
+class Stage(NamedTuple):
+    """One part of a task, as a researcher is told of it."""
+
+    name: str
+    kind: str  # study, learn or test
+    fewest: int  # trials, for someone who meets any criterion at once
+    most: int
+    blocks: int = 1
+    stop: str = ""  # what ends it early, in words
+    fixed_ms: float = 0  # what a trial takes besides the participant's own time
+    presses: int = 1  # how many answers or key presses a trial waits for
+    minutes: float | None = None  # its time limit
+
+
+class Exhibit(NamedTuple):
+    """A stimulus for the sheet of items, drawn without counterbalancing."""
+
+    name: str
+    group: str
+    chances: Mapping[str, float]  # of each category; empty if it has none
+    x: Sequence[float]
+    picture: str  # HTML; an image is <img data-image="HASH">
+
+
+class Lesson(NamedTuple):
+    """A trial to come, and the label that it will teach, if any."""
+
+    stimulus: Sequence[float]
+    label: str | None
 
 
 @dataclass(slots=True)
 class Screen:
     """What to show, and the values that each field of the answer may take.
 
-    `cue` is the screen as a simulated participant sees it, and never reaches a real one:
-    `examples` as (stimulus, category) pairs; a `stimulus` with either `choices` (canonical
-    label to value) or `ratings` (value to probability) for the field `response`, and
-    `feedback` if any will follow; or a ready `answer`.
+    `cue` is the screen as a simulated participant sees it, and never reaches a real one. Its keys:
+
+    - `examples`: (stimulus, category) pairs that are on show; `items` has their names.
+    - `stimulus`: the features to respond to; empty if the items have none. `item` is its name.
+    - `choices` (canonical label to value) or `ratings` (value to probability of A), for the field
+      `response`; `confidence` (value to 0..1), for the field of that name.
+    - `old_new`: the choices mean old (A) and new (not-A); `old` says which is right.
+    - `feedback`: "full" (or True), "right-or-wrong", or none. What it taught is the trial's
+      `category`, which is None if it taught nothing.
+    - `deadline_ms`: after it, the answer is `{}`. `fixed_ms`: what the screen and its feedback
+      take besides the response.
+    - `stage`: the one of `Task.stages` that the trial or the examples belong to.
+    - `answer`: a ready, right answer, for checks, questions and catch trials. A catch trial also
+      lists every value of `response` under `catch`.
     """
 
     name: str
@@ -59,6 +103,7 @@ class Screen:
     cue: Mapping[str, Any] = field(default_factory=dict)
     # A participant sees this very screen often, so its HTML is kept. Needs hashable context.
     recurs: bool = False
+    may_time_out: bool = False  # it then takes an empty answer as well
 
 
 @dataclass(slots=True)
@@ -68,11 +113,15 @@ class Outcome:
     state: State
     trials: Sequence[Trial] = ()
     ended_by: str | None = None
+    bonus_cents: int | None = None  # with `ended_by`, if the study pays for performance
 
     @property
     def answered(self) -> Trial | None:
         """The trial that the answer was a response to, if any."""
-        return next((trial for trial in self.trials if trial.phase != "study"), None)
+        for trial in self.trials:
+            if trial.phase != "study":
+                return trial
+        return None
 
 
 class Verdict(NamedTuple):
@@ -91,13 +140,18 @@ class Task(ABC):
     # Holds the task's templates and `texts.toml`, with at least `instructions` and `debrief`.
     folder: ClassVar[Path]
     columns: ClassVar[Mapping[str, Column]] = {}
+    # Columns that a `stage`'s last trial fills for all of its trials.
+    stage_columns: ClassVar[Collection[str]] = ()
     # For the codebook: what each of `judge`'s rules measures, and when it excludes.
     rules: ClassVar[Mapping[str, str]] = {}
     # The keys of `placeholders()`, known before any participant is, for checking study files.
     placeholder_names: ClassVar[Collection[str]] = ()
+    # Whether the task shows the condition's `story` itself. If not, it follows the instructions.
+    tells_story: ClassVar[bool] = False
 
     def __init__(self, study: Study, condition: Condition, seed: int) -> None:
-        self.study = study
+        self.whole_study = study
+        self.study = study.under(condition)
         self.condition = condition
         self.seed = seed
 
@@ -125,6 +179,29 @@ class Task(ABC):
     def summary(self, ended_by: str | None) -> Mapping[str, Any]:
         """Values of the task's columns that depend on how the session ended."""
         return {}
+
+    def stages(self) -> Sequence[Stage]:
+        """The task's parts, in order: for `check`, the dashboard, the report and previews."""
+        return ()
+
+    def start_at(self, stage: str, now: float) -> State:
+        """Where a preview lands that skips to one of `stages`."""
+        return self.start(now)
+
+    def plan(self, stage: str) -> Iterator[Lesson] | None:
+        """All the trials that a stage may come to, in order; None if they depend on the answers."""
+        return None
+
+    def exhibits(self) -> Iterable[Exhibit]:
+        return ()
+
+    def images(self) -> Collection[str]:
+        """The hashes of the images that the browser loads before the first trial."""
+        return ()
+
+    def money(self, cents: float) -> str:
+        """An amount as the participant reads it."""
+        return f"{cents / 100:.2f}" if cents == int(cents) else f"{cents / 100:g}"
 
     def feedback(self, trial: Trial) -> Screen | None:
         """What to show between a stored trial and the next screen."""

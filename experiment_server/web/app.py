@@ -3,6 +3,7 @@
 import logging
 import mimetypes
 from collections.abc import Iterable
+from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import Flask, Response, jsonify, redirect, request, url_for
@@ -74,12 +75,13 @@ def _mounted(app: WSGIApplication, prefix: str) -> WSGIApplication:
             environ["SCRIPT_NAME"] = prefix
             if environ["PATH_INFO"].startswith(f"{prefix}/"):
                 environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix)
-        return app(
-            environ,
-            lambda status, headers, *error: start_response(
-                status, headers + SECURITY_HEADERS, *error
-            ),
-        )
+
+        def start(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
+            own = dict(headers)  # a study's image has a policy of its own
+            added = [header for header in SECURITY_HEADERS if header[0] not in own]
+            return start_response(status, headers + added, *error)
+
+        return app(environ, start)
 
     return serve
 

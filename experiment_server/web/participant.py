@@ -1,5 +1,6 @@
 """The participant's page and the JSON routes behind it. No cookies are involved."""
 
+import time
 from typing import TypeVar
 
 from flask import Blueprint, Response, request, url_for
@@ -7,9 +8,10 @@ from pydantic import ValidationError
 from pydantic_core import to_json
 
 from categorylab.experiment_server import limits
+from categorylab.experiment_server.catalogue.images import stored_images
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.errors import Refusal
-from categorylab.experiment_server.sessions import messages
+from categorylab.experiment_server.sessions import events, messages
 from categorylab.experiment_server.sessions.admission import Admission, Origin
 from categorylab.experiment_server.sessions.running import Sessions
 from categorylab.experiment_server.sessions.simulation_key import leave_key
@@ -20,6 +22,12 @@ from categorylab.experiment_server.web.settings import is_loopback
 
 Kind = TypeVar("Kind", bound=messages.Message)
 NO_STORE = {"Cache-Control": "no-store"}
+_IMAGE_HEADERS = {
+    "Cache-Control": "private, max-age=31536000, immutable",
+    # An SVG that is opened by itself keeps its styles, and can run and load nothing.
+    "Content-Security-Policy": "sandbox; default-src 'none'; style-src 'unsafe-inline'; "
+    "img-src data:; font-src data:",
+}
 
 
 def blueprint(catalogue: Catalogue, is_public: bool) -> Blueprint:
@@ -84,6 +92,20 @@ def blueprint(catalogue: Catalogue, is_public: bool) -> Blueprint:
     @routes.post("/withdraw")
     def withdraw(name: str) -> Response:
         return _send(admission.withdraw(name, _receive(messages.Arrival, entries), origin()))
+
+    @routes.post("/events")
+    def browser_events(name: str) -> dict[str, str]:
+        events.record(catalogue.database, name, _receive(messages.Events, responses), time.time())
+        return {}
+
+    @routes.get("/images/<digest>")
+    def image(name: str, digest: str) -> Response:
+        responses.take(request.remote_addr)
+        with catalogue.database.read() as connection:
+            found = stored_images(connection, [digest] if digest.isalnum() else [])
+        if digest not in found:
+            raise Refusal(404, "unknown-image", "There is no image at this address.")
+        return Response(found[digest].content, 200, _IMAGE_HEADERS, found[digest].media_type)
 
     @routes.post("/respond")
     def respond(name: str) -> Response:

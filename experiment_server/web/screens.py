@@ -9,11 +9,13 @@ from jinja2 import Environment, FileSystemLoader, Template
 from markupsafe import Markup
 
 from categorylab.experiment_server import limits
+from categorylab.experiment_server.sessions import flow
 from categorylab.experiment_server.sessions.messages import Reply
 from categorylab.experiment_server.study import texts
 from categorylab.experiment_server.study.settings import Study
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Screen, Task
+from categorylab.experiment_server.tasks.responses import RATINGS
 
 _TEMPLATES = Path(__file__).parent / "templates" / "participant"
 
@@ -44,7 +46,7 @@ def _environment(task: str) -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
-    environment.globals["limits"] = limits
+    environment.globals.update(limits=limits, RATINGS=RATINGS)
     return environment
 
 
@@ -84,11 +86,19 @@ def reply_body(reply: Reply, *, with_frame: bool) -> dict[str, Any]:
     if reply.feedback:
         body["feedback"] = _html(reply, reply.feedback)
     if with_frame:
-        window = task_type(reply.study.task).window(reply.study)
-        started = reply.task is not None
+        task = reply.task
+        window = task_type(reply.study.task).window(task.whole_study if task else reply.study)
+        skips = [*(one.name for one in task.stages()), flow.END] if task and reply.may_skip else []
         body["frame"] = render(
-            reply.study, "frame.html", window=window, started=started, kind=reply.kind
+            reply.study,
+            "frame.html",
+            window=window,
+            started=bool(task),
+            kind=reply.kind,
+            skips=skips,
         )
+        if task and (images := task.images()):
+            body["images"] = list(images)
     if reply.kind == "simulated":
         body["view"] = reply.view()
     return body

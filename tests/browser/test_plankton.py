@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from categorylab.experiment_server.storage import tables
 from tests.browser.visit import Visit, stored
-from tests.processes import categorylab
+from tests.processes import categorylab, wait_until
 from tests.studies import SHORT_PLANKTON, write_study
 
 
@@ -69,7 +69,9 @@ def test_from_link_to_code_by_keys_with_a_reload_and_a_restart(server, open_page
     shown_as = {"A": trials[0]["label_a"], "B": "AB".replace(trials[0]["label_a"], "")}
     assert [int(trial["trial"]) for trial in trials] == list(range(1, len(given) + 1))
     assert [(shown_as[t["choice"]], shown_as[t["category"]]) for t in trials] == given
-    assert all(float(trial["rt_ms"]) > 0 and float(trial["feedback_ms"]) > 0 for trial in trials)
+    assert [(t["rt_ms"], t["rt_lost"]) for t in trials if t["rt_lost"]] == [("", "reloaded")]
+    assert all(float(trial["rt_ms"]) > 0 for trial in trials[:2] + trials[3:])
+    assert all(float(trial["feedback_ms"]) > 0 for trial in trials)
     waits = [float(trial["feedback_ms"]) for trial in trials]
     assert waits.index(max(waits)) == 6
 
@@ -162,11 +164,11 @@ def test_the_window_its_changes_and_lost_focus_are_logged(server, visit):
     page.set_viewport_size({"width": 900, "height": 700})
     page.wait_for_function("() => document.documentElement.style.getPropertyValue('--fit') > 2.3")
     page.evaluate("dispatchEvent(new Event('blur'))")
-    visit.press("f")
+    wait_until(lambda: stored(server, tables.events, kind="blur"))
     events = stored(server, tables.events)
     sizes = [(e.detail["width"], e.detail["pixel_ratio"]) for e in events if e.kind == "viewport"]
     assert sizes == [(1366, 1), (200, 1), (900, 1)]
-    assert "blur" in [event.kind for event in events]
+    assert {event.step for event in events[-3:]} == {2}
 
 
 def test_withdrawing_asks_first_and_then_deletes(server, visit):

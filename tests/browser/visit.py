@@ -1,13 +1,15 @@
 """Taking a study in a real browser, going by what is on the screen."""
 
-import re
-
 from playwright.sync_api import expect
 
 from categorylab.experiment_server.storage.database import open_database
 from tests.people import rows
 
 expect.set_options(timeout=30_000)
+# The stage, unless it is between two screens or shows one that ends by itself.
+WAITING = (
+    "#stage[data-screen]:not([data-screen=fixation], [data-screen=blank], :has([data-duration-ms]))"
+)
 
 
 class Visit:
@@ -19,17 +21,21 @@ class Visit:
 
     @property
     def screen(self):
-        expect(self.stage).to_have_attribute("data-screen", re.compile("."))
-        return self.stage.get_attribute("data-screen")
+        return self.place[0]
 
     @property
     def place(self):
-        return self.screen, self.stage.get_attribute("data-step")
+        return self._waiting(WAITING)
+
+    def _waiting(self, selector):
+        read = """(selector) => {
+            const data = document.querySelector(selector)?.dataset;
+            return data && `${data.screen} ${data.step}`;
+        }"""
+        return tuple(self.page.wait_for_function(read, arg=selector).json_value().split(" "))
 
     def wait_to_leave(self, place):
-        self.page.locator(
-            f"#stage[data-screen]:not([data-screen='{place[0]}'][data-step='{place[1]}'])"
-        ).wait_for(state="attached")
+        self._waiting(f"{WAITING}:not([data-screen='{place[0]}'][data-step='{place[1]}'])")
 
     def do(self, action):
         place = self.place
@@ -69,6 +75,44 @@ class Visit:
             else:
                 self.press("f" if screen in ("learn", "test") else "Space")
         return self
+
+    def learn(self, checks=(), until="done", before_each=lambda: None):
+        """Go on as someone who remembers which label the feedback gave each stimulus."""
+        self.page.evaluate(_REMEMBER)
+        while self.screen != until:
+            before_each()
+            match self.screen:
+                case "checks":
+                    self.answer_checks(checks)
+                case "questions" | "demographics":
+                    for option in self.stage.locator("fieldset label:first-of-type input").all():
+                        option.check()
+                    self.click("Continue")
+                case "confidence":
+                    self.press("4")
+                case "learn" | "test" | "catch":
+                    self.press(self.page.evaluate(_RECALL))
+                case _:
+                    self.press("Space")
+        return self
+
+
+_STIMULUS = "document.querySelector('.stimulus, .plankton > svg')?.innerHTML"
+_REMEMBER = f"""() => {{
+    window.taught ??= {{}};
+    new MutationObserver(() => {{
+        if (stage.dataset.screen === "feedback")
+            taught[{_STIMULUS}] = stage.querySelector(".outcome").textContent;
+    }}).observe(stage, {{ childList: true }});
+}}"""
+_RECALL = f"""() => {{
+    const told = stage.dataset.screen === "catch" ? stage.querySelector(".words").textContent
+        : window.taught?.[{_STIMULUS}] ?? "";
+    const buttons = [...stage.querySelectorAll(".choices button")];
+    const label = (button) => button.firstChild.data.trim().toLowerCase();
+    const named = (button) => told.toLowerCase().includes(label(button));
+    return (buttons.find(named) ?? buttons[0]).dataset.key;
+}}"""
 
 
 def stored(server, table, **where):

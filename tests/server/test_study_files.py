@@ -69,7 +69,7 @@ def test_check_names_file_field_and_fix_for_every_mistake():
             {"recruiting": {"sona": {"completed": "https://s.example/SonaAPI.svc?credit_token=T"}}},
             "client-side",
         ),
-        ("lines-sampling", {"task": "line"}, "use one of: lines, plankton"),
+        ("lines-sampling", {"task": "line"}, "use one of: categories, lines, plankton"),
         ("plankton-deterministic", {"design": {"max_trials": 100}}, "raise `max_trials`"),
         (
             "plankton-deterministic",

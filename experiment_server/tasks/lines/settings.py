@@ -1,13 +1,15 @@
 """What a study file says about a line task. Values are percentages."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from categorylab.experiment_server import limits
+from categorylab.experiment_server.study.mistakes import Mistake, Place
 from categorylab.experiment_server.study.settings import Condition, Exclusions, Section, Study
-from categorylab.experiment_server.study.texts import check_placeholders
+from categorylab.experiment_server.study.texts import default_texts
 from categorylab.experiment_server.tasks.responses import Keys, Labels
 
 MOST_EXAMPLES = 36
@@ -21,7 +23,6 @@ def _is_a_percentage(value: float) -> float:
 
 
 Value = Annotated[float, AfterValidator(_is_a_percentage)]
-Story = Annotated[str, AfterValidator(lambda text: check_placeholders(text, PLACEHOLDERS))]
 
 
 class LinesDesign(Section):
@@ -41,9 +42,9 @@ class LinesCondition(Condition):
     n_examples: int | None = Field(default=None, ge=1)
     examples_a: list[Value] | None = Field(default=None, min_length=1, max_length=MOST_EXAMPLES)
     n_shown_first: int | None = Field(default=None, ge=1)
-    story: Story = ""
-    reveal: Story = ""
-    reminder: Story = ""
+    story: str = ""
+    reveal: str = ""
+    reminder: str = ""
 
     def levels(self) -> dict[str, str]:
         return self.factors | {"response_type": self.response_type}
@@ -65,24 +66,25 @@ class LinesStudy(Study):
     def n_examples(self, condition: LinesCondition) -> int:
         return condition.n_examples or len(self.pool(condition))
 
-    def passages(self) -> dict[str, str]:
+    def passages(self) -> dict[Place, str]:
         return super().passages() | {
-            f"conditions[{number}].{field}": passage
-            for number, condition in enumerate(self.conditions, 1)
-            for field in ("story", "reveal", "reminder")
+            ("conditions", index, field): passage
+            for index, condition in enumerate(self.conditions)
+            for field in ("reveal", "reminder")
             if (passage := getattr(condition, field))
         }
 
     def doubts(self) -> list[str]:
         doubts = super().doubts()
         for condition in self.conditions:
-            pool = self.pool(condition)
-            if not any(pool[0] <= value <= pool[-1] for value in self.design.test_values):
+            own = self.under(condition)
+            pool = own.pool(condition)
+            if not any(pool[0] <= value <= pool[-1] for value in own.design.test_values):
                 doubts.append(
                     f"design.test_values: none lies within A's range in `{condition.name}`, so "
                     "the accuracy rule can exclude nobody there."
                 )
-            if any(pool[0] <= value <= pool[-1] for value in self.design.examples_b):
+            if any(pool[0] <= value <= pool[-1] for value in own.design.examples_b):
                 doubts.append(
                     f"design.examples_b: some lie within A's range in `{condition.name}`, where "
                     "the accuracy rule counts B as an error. Move them, or lower "
@@ -90,28 +92,26 @@ class LinesStudy(Study):
                 )
         return doubts
 
-    @model_validator(mode="after")
-    def _conditions_fit_the_design(self) -> Self:
-        mistakes = [
-            f"conditions[{number}].{mistake}"
-            for number, condition in enumerate(self.conditions, 1)
-            for mistake in self._mistakes(condition)
-        ]
-        if mistakes:
-            raise ValueError("\n".join(mistakes))
-        return self
-
-    def _mistakes(self, condition: LinesCondition) -> list[str]:
+    def mistakes(self, condition: Any) -> Iterator[Mistake]:
         available, shown = len(self.pool(condition)), self.n_examples(condition)
-        mistakes = []
+        own = ("conditions", self.conditions.index(condition))
         if shown > available:
-            mistakes.append(
-                f"n_examples: `examples_a` has only {available} values; add some, or lower {shown}"
-            )
+            fix = f"`examples_a` has only {available} values; add some, or lower {shown}"
+            yield Mistake((*own, "n_examples"), fix)
         if (condition.n_shown_first or 0) >= shown:
-            mistakes.append(f"n_shown_first: make it less than the {shown} examples shown in all")
+            fix = f"make it less than the {shown} examples shown in all"
+            yield Mistake((*own, "n_shown_first"), fix)
         if bool(condition.n_shown_first) != bool(condition.reveal):
-            mistakes.append("reveal: give both `reveal` and `n_shown_first`, or neither")
+            yield Mistake((*own, "reveal"), "give both `reveal` and `n_shown_first`, or neither")
         if condition.repeats * len(self.design.test_values) > limits.TRIALS_A_SESSION:
-            mistakes.append(f"repeats: lower it; the limit is {limits.TRIALS_A_SESSION} trials")
-        return mistakes
+            fix = f"lower it; the limit is {limits.TRIALS_A_SESSION} trials"
+            yield Mistake((*own, "repeats"), fix)
+        of_two = default_texts(Path(__file__).with_name("texts.toml"))
+        keys = ["instructions", *["question_choice"] * (condition.response_type == "choice")]
+        unchanged = [f"text.{key}" for key in keys if self.text[key] == of_two[key]]
+        if unchanged and not self.design.examples_b:
+            yield Mistake(
+                ("design", "examples_b"),
+                f"without any there is one category, but {unchanged[0]} still speaks of two; add "
+                "examples, or take the texts of lines-generalization",
+            )

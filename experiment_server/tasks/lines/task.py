@@ -1,7 +1,7 @@
 """One participant's examples, test items and accuracy rule."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, cast
@@ -11,8 +11,11 @@ from categorylab.experiment_server.study.texts import fill
 from categorylab.experiment_server.tasks.base import (
     Answer,
     Column,
+    Exhibit,
+    Lesson,
     Outcome,
     Screen,
+    Stage,
     State,
     Task,
     Trial,
@@ -24,10 +27,9 @@ from categorylab.experiment_server.tasks.lines.settings import (
     LinesCondition,
     LinesStudy,
 )
-from categorylab.experiment_server.tasks.responses import BUTTONS
+from categorylab.experiment_server.tasks.responses import BUTTONS, RATINGS
 from categorylab.stimuli.lines import line_svg
 
-RATINGS = {str(percent): percent / 100 for percent in range(0, 101, 5)}
 EXAMPLES_A_ROW = 6
 
 
@@ -52,6 +54,7 @@ class LinesTask(Task):
         "the range of A's examples. At or below the threshold, it excludes."
     }
     placeholder_names = PLACEHOLDERS
+    tells_story = True
     study: LinesStudy
     condition: LinesCondition
 
@@ -116,9 +119,13 @@ class LinesTask(Task):
     def window(cls, study: Study) -> Window:
         # The largest condition sets the size for all, so the size tells nobody their condition.
         lines = cast(LinesStudy, study)
-        counts = (max(map(lines.n_examples, lines.conditions)), len(lines.design.examples_b))
-        rows = sum(math.ceil(count / EXAMPLES_A_ROW) for count in counts)
-        return Window(1240, 250 + 116 * rows, 0.7 if lines.design.scale_to_window else 1)
+        rows, scales = 0, True
+        for condition in lines.conditions:
+            own = lines.under(condition)
+            counts = (own.n_examples(condition), len(own.design.examples_b))
+            rows = max(rows, sum(math.ceil(count / EXAMPLES_A_ROW) for count in counts))
+            scales &= own.design.scale_to_window
+        return Window(1240, 250 + 116 * rows, 0.7 if scales else 1)
 
     def placeholders(self) -> Mapping[str, Any]:
         n_a, n_b = len(self.values_a), len(self.study.design.examples_b)
@@ -135,6 +142,32 @@ class LinesTask(Task):
     def instructions(self) -> Sequence[str]:
         return ["instructions", f"instructions_{self.condition.response_type}"]
 
+    def stages(self) -> Sequence[Stage]:
+        n_examples, n_tests = len(self.examples), len(self.test_values)
+        return [
+            Stage("examples", "study", n_examples, n_examples),
+            Stage("test", "test", n_tests, n_tests, self.condition.repeats),
+        ]
+
+    def start_at(self, stage: str, now: float) -> State:
+        return {"position": len(self._pages) if stage == "test" else 0}
+
+    def plan(self, stage: str) -> Iterator[Lesson]:
+        if stage == "test":
+            return (Lesson([_canonical(value)], None) for value in self.test_values)
+        return (Lesson([_canonical(e.value)], e.category) for e in self.examples)
+
+    def exhibits(self) -> Iterator[Exhibit]:
+        design = self.study.design
+        for group, chances, values in (
+            ("examples", {"A": 1.0}, self.study.pool(self.condition)),
+            ("examples", {"B": 1.0}, design.examples_b),
+            ("test", {}, design.test_values),
+        ):
+            for value in values:
+                picture = line_svg(value, design.dimensions[0])
+                yield Exhibit(f"{value:g}", group, chances, [_canonical(value)], picture)
+
     def start(self, now: float) -> State:
         return {"position": 0}
 
@@ -149,7 +182,7 @@ class LinesTask(Task):
         passage = self.condition.reveal if page == "reveal" else self.study.text["study_examples"]
         seen = [(trial.stimulus, trial.category) for trial in self._example_trials(page)]
         context = {"groups": self._groups(stage), "passage": passage}
-        return Screen(page, "examples.html", context, cue={"examples": seen})
+        return Screen(page, "examples.html", context, cue={"examples": seen, "stage": "examples"})
 
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:
         position = state["position"]
@@ -232,7 +265,7 @@ class LinesTask(Task):
             "number": index + 1,
             "ratings": RATINGS if rated else None,
         }
-        cue: dict[str, Any] = {"stimulus": [_canonical(value)]}
+        cue: dict[str, Any] = {"stimulus": [_canonical(value)], "stage": "test"}
         if rated:
             cue["ratings"] = RATINGS
         else:

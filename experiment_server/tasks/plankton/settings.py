@@ -1,20 +1,20 @@
 """What a study file says about a plankton task."""
 
 import math
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from categorylab.analysis.criterion import JARECKI
 from categorylab.experiment_server import limits
-from categorylab.experiment_server.study.settings import Exclusions, Section, Study
+from categorylab.experiment_server.study.settings import Exclusions, Section, Study, spelled
 from categorylab.experiment_server.tasks.responses import Keys, Labels
 
 
 class Specimen(Section):
     """One stimulus, how often it occurs, and how often it is then an A."""
 
-    stimulus: str = Field(pattern=r"^[01]{1,3}$")
+    stimulus: Annotated[str, spelled(r"[01]{1,3}", 'write up to three 0s and 1s, such as "010"')]
     p: float = Field(gt=0, le=1)
     p_a: float = Field(ge=0, le=1)
 

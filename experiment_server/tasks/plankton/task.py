@@ -1,7 +1,7 @@
 """One participant's specimens, feedback and interludes, up to the criterion or a limit."""
 
 from bisect import bisect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -11,8 +11,11 @@ from categorylab.analysis.criterion import Criterion, Record
 from categorylab.experiment_server.tasks.base import (
     Answer,
     Column,
+    Exhibit,
+    Lesson,
     Outcome,
     Screen,
+    Stage,
     State,
     Task,
     Trial,
@@ -35,6 +38,7 @@ class PlanktonTask(Task):
         "tail": Column(int, "Which of the tail's two forms was drawn."),
         "feature_parts": Column(str, "The body parts that carried x1, x2, ..., in that order."),
         "label_a": Column(str, "The species name under which class A was shown."),
+        "criterion_met": Column(bool, "Whether they reached criterion. Empty if unfinished."),
         "criterion_window": Column(
             int, "For someone who reached criterion: how many last trials it constrained."
         ),
@@ -98,8 +102,30 @@ class PlanktonTask(Task):
         }
 
     def summary(self, ended_by: str | None) -> Mapping[str, Any]:
-        window = self.study.design.criterion.window
-        return {"criterion_window": window if ended_by == "criterion" else None}
+        met = ended_by == "criterion"
+        return {
+            "criterion_met": met if ended_by else None,
+            "criterion_window": self.criterion.window if met else None,
+        }
+
+    def stages(self) -> Sequence[Stage]:
+        design, (window, max_errors, last, _) = self.study.design, self.criterion
+        minutes = design.time_limit_minutes
+        stop = f"at most {max_errors} errors in {window} trials"
+        stop += f" and the last {last} of every stimulus right" if last else ""
+        stop += f", or {minutes:g} minutes"
+        most = design.max_trials
+        return [Stage("learning", "learn", window, most, stop=stop, presses=2, minutes=minutes)]
+
+    def plan(self, stage: str) -> Iterator[Lesson]:
+        drawn = map(self.draw, range(1, self.study.design.max_trials + 1))
+        return (Lesson(self._stimuli[index], category) for index, category in drawn)
+
+    def exhibits(self) -> Iterator[Exhibit]:
+        for one, x in zip(self.study.design.environment, self._stimuli, strict=True):
+            chances = {category: p for category, p in (("A", one.p_a), ("B", 1 - one.p_a)) if p}
+            picture = plankton_svg(*x)
+            yield Exhibit(f"{one.stimulus} ({100 * one.p:g}%)", "learning", chances, x, picture)
 
     def start(self, now: float) -> State:
         record = Record.empty(len(self.study.design.environment))
@@ -121,9 +147,10 @@ class PlanktonTask(Task):
 
     def _trial_screen(self, index: int) -> Screen:
         cue = {
-            "stimulus": self._stimulus(index),
+            "stimulus": self._stimuli[index],
             "choices": {meaning: button for button, meaning in self._choices.items()},
-            "feedback": True,
+            "feedback": "full",
+            "stage": "learning",
         }
         context = {"picture": self._picture(self._looks[index])}
         return Screen("learn", "trial.html", context, {"response": BUTTONS}, cue, recurs=True)
@@ -150,7 +177,7 @@ class PlanktonTask(Task):
         record = self.criterion.after(Record(*state["record"]), choice == most_likely, index)
         return Outcome(
             state | self._after(number, record),
-            [Trial("learn", self._stimulus(index), category, choice, details=details)],
+            [Trial("learn", self._stimuli[index], category, choice, details=details)],
             self.ending(number, record, now - state["began"]),
         )
 
@@ -190,8 +217,9 @@ class PlanktonTask(Task):
         since = number - design.progress_from
         return "progress" if since >= 0 and since % design.progress_every == 0 else None
 
-    def _stimulus(self, index: int) -> list[int]:
-        return [int(bit) for bit in self.study.design.environment[index].stimulus]
+    @cached_property
+    def _stimuli(self) -> list[list[int]]:
+        return [list(map(int, specimen.stimulus)) for specimen in self.study.design.environment]
 
     def _picture(self, looks: Mapping[str, int]) -> str:
         label = "; ".join(self.study.text[f"{part}_{looks[part]}"] for part in PARTS)

@@ -3,6 +3,8 @@
 const { api, person, preview } = document.body.dataset;
 const TIMEOUT_MS = 15000;
 const LONGEST_PAUSE_MS = 3000;
+// A preview starts afresh in each tab.
+const LASTING = preview === undefined ? "localStorage" : "sessionStorage";
 
 // Browsers may refuse storage altogether; the study must run without it.
 function stored(area, key, value) {
@@ -13,14 +15,15 @@ function stored(area, key, value) {
   return null;
 }
 
+export function randomHex(bytes) {
+  const drawn = crypto.getRandomValues(new Uint8Array(bytes));
+  return Array.from(drawn, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
 function ownToken() {
-  // A preview starts afresh in each tab. History state outlives a reload where storage is off.
-  const area = preview === undefined ? "localStorage" : "sessionStorage";
-  const fresh = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>
-    byte.toString(16).padStart(2, "0"),
-  ).join("");
-  const token = stored(area, `categorylab:${person}`) ?? history.state?.token ?? fresh;
-  stored(area, `categorylab:${person}`, token);
+  // History state outlives a reload where storage is off.
+  const token = stored(LASTING, `categorylab:${person}`) ?? history.state?.token ?? randomHex(16);
+  stored(LASTING, `categorylab:${person}`, token);
   history.replaceState({ token }, "");
   return token;
 }
@@ -34,13 +37,22 @@ export function startAfresh() {
   location.reload();
 }
 
-// A value that outlives a reload of this tab.
-export function kept(name) {
-  let value = stored("sessionStorage", `categorylab:${person}:${name}`);
+// A value that outlives a reload of this tab or, if `lasting`, the tab itself.
+export function kept(name, lasting = false) {
+  const [area, key] = [lasting ? LASTING : "sessionStorage", `categorylab:${person}:${name}`];
+  let value = null;
   return {
-    get: () => value,
-    set: (next) => stored("sessionStorage", `categorylab:${person}:${name}`, (value = next)),
+    get: () => stored(area, key) ?? value,
+    set: (next) => stored(area, key, (value = next)),
   };
+}
+
+export const address = (route) => api + route;
+
+export function send(route, message, options) {
+  const headers = { "Content-Type": "application/json" };
+  const body = JSON.stringify({ token, ...message });
+  return fetch(address(route), { method: "POST", headers, body, ...options });
 }
 
 // Resolves to { status, body, attempts } for any answer that repeating would not change.
@@ -51,12 +63,7 @@ export async function post(route, message) {
     const abort = new AbortController();
     const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
     try {
-      const response = await fetch(api + route, {
-        method: "POST",
-        headers: { "Content-Type": "application/json" },
-        body: JSON.stringify({ token, ...message }),
-        signal: abort.signal,
-      });
+      const response = await send(route, message, { signal: abort.signal });
       if (response.status < 500 && response.status !== 429) {
         const body = await response.json();
         clearTimeout(slow);

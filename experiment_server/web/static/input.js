@@ -21,8 +21,8 @@ function give(answer, event) {
 }
 
 function press(button, event) {
-  const { response } = button.dataset;
-  if (response !== undefined) give({ response }, event);
+  const { response, field = "response" } = button.dataset;
+  if (response !== undefined) give({ [field]: response }, event);
   else if ("continue" in button.dataset) give({}, event);
 }
 
@@ -32,7 +32,7 @@ addEventListener("keydown", (event) => {
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (stage.hidden || document.querySelector("dialog[open]")) return;
   const button = [...stage.querySelectorAll("[data-key]")].find(
-    (candidate) => candidate.dataset.key.toLowerCase() === key,
+    (candidate) => candidate.dataset.key.toLowerCase() === key && !candidate.closest("[hidden]"),
   );
   const activates = key === " " || key === "enter";
   // A key must be released before it counts again.

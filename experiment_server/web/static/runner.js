@@ -1,32 +1,21 @@
 // Shows what the server sends and returns the answers. The server holds the position.
 
 import { kept, post, startAfresh } from "./connection.js";
-import { nextAnswer, stopWaiting } from "./input.js";
-import { fitWindow, log, takeEvents } from "./surroundings.js";
+import { atStep, flush, forgetEvents, log } from "./events.js";
+import { halfFrame, tenths } from "./frames.js";
+import { stopWaiting } from "./input.js";
+import { preload } from "./pictures.js";
+import { Screen } from "./screen.js";
+import { takeAwayMs } from "./surroundings.js";
 
 const REDIRECT_MS = 2500;
 const stage = document.getElementById("stage");
 const link = location.search;
 const unsent = kept("unsent"); // the answer that the server has not yet acknowledged
-const lastWait = kept("wait"); // for feedback; it travels with the next answer
+const followed = kept("followed"); // what came after an answer; it travels with the next one
+let running = new AbortController();
+let step = null;
 let busy = false;
-
-// Resolves to the timestamp of the frame that first shows `html`.
-function show(html, screen, step) {
-  const ready = performance.now();
-  return new Promise((resolve) =>
-    requestAnimationFrame((frame) => {
-      stage.innerHTML = html;
-      Object.assign(stage.dataset, { screen, step: step ?? "" });
-      for (const anchor of stage.querySelectorAll("a:not([data-redirect])")) anchor.target = "_blank";
-      fitWindow();
-      if (screen !== "feedback" && screen !== "learn") scrollTo(0, 0);
-      stage.querySelector("[data-focus]")?.focus({ preventScroll: true });
-      // A frame's timestamp is its start, which can lie before there was anything to show.
-      resolve(Math.max(frame, ready));
-    }),
-  );
-}
 
 function fail(body) {
   document.getElementById("error").hidden = false;
@@ -37,6 +26,7 @@ async function enter(route, message = { link }) {
   const { status, body } = await post(route, message);
   if (status !== 200) fail(body);
   document.getElementById("frame").innerHTML = body.frame;
+  preload(body.images);
   return body;
 }
 
@@ -56,30 +46,67 @@ async function respond(response) {
   return fail(body);
 }
 
+// Ends the run under way, wherever it is waiting.
+function interrupt() {
+  running.abort();
+  stopWaiting();
+  running = new AbortController();
+  return running.signal;
+}
+
 async function run(reply) {
-  let answeredAt = null;
-  for (;;) {
-    if (reply.feedback) {
-      const onset = await show(reply.feedback, "feedback", reply.step);
-      if (answeredAt !== null) lastWait.set({ step: reply.step, ms: tenths(onset - answeredAt) });
-      await nextAnswer(onset);
-    }
-    const onset = await show(reply.html, reply.screen, reply.step);
-    if (stage.querySelector("[data-ending]")) return end(reply, answeredAt !== null);
-    if (reply.step === null) return;
-    const { answer, at } = await nextAnswer(onset);
-    answeredAt = at;
-    const feedback_ms = lastWait.get()?.step === reply.step ? lastWait.get().ms : null;
-    const timing = { rt_ms: tenths(at - onset), feedback_ms };
-    reply = await respond({ step: reply.step, answer, ...timing, events: takeEvents() });
+  const signal = interrupt();
+  let last = null; // the screen that was just answered, and when
+  while (!signal.aborted) {
+    step = reply.step;
+    const screen = new Screen(reply.html, reply.screen, step, signal);
+    await leadUpTo(screen, reply.feedback, last);
+    if (stage.querySelector("[data-ending]")) return end(reply, last !== null);
+    if (step === null) return;
+    // Time away on a page of text is the participant's own.
+    if (!last?.screen.root) takeAwayMs();
+    const { answer, at, onset, rt_ms, rt_lost } = await screen.answer();
+    last = { screen, at };
+    if (screen.pace.durationMs) {
+      last.at = await screen.clear(at);
+      screen.timing.stimulus_ms = tenths(last.at - onset);
+    } else if (screen.root && !screen.pace.stays) screen.clear(0);
+    const { feedback_ms, ...after } = followed.get()?.step === step ? followed.get().times : {};
+    const timing = screen.root ? { ...after, ...screen.takeTiming() } : after;
+    flush();
+    reply = await respond({ step, answer, rt_ms, rt_lost, feedback_ms, timing });
   }
 }
 
-function tenths(milliseconds) {
-  return Math.max(0, Math.round(milliseconds * 10) / 10);
+// Any feedback, then any gap, then the screen's first frame. Each is due by the browser's clock,
+// counted from the answer, so a reply that comes within that time changes nothing.
+async function leadUpTo(screen, feedbackHtml, last) {
+  const { feedbackDelayMs = 0, gapMs = 0 } = last?.screen.pace ?? {};
+  const times = {};
+  const note = (name, milliseconds) => {
+    times[name] = tenths(milliseconds);
+    followed.set({ step: screen.step, times });
+  };
+  let end = last?.at ?? 0;
+  let onset = null;
+  if (feedbackHtml) {
+    const feedback = new Screen(feedbackHtml, "feedback", screen.step, screen.signal);
+    const due = end + feedbackDelayMs;
+    const wasInTime = performance.now() < due + halfFrame();
+    onset = await feedback.show(due);
+    if (last) note("feedback_ms", onset - last.at);
+    if (last?.screen.root) note("feedback_late_ms", wasInTime ? 0 : onset - due);
+    end = (await feedback.answer()).at;
+    if (gapMs) end = await feedback.clear(end);
+  }
+  const first = await screen.show(end + gapMs);
+  if (!last?.screen.root) return;
+  if (onset !== null) note("feedback_duration_ms", (gapMs ? end : first) - onset);
+  note("gap_ms", gapMs || onset === null ? first - end : 0);
 }
 
 function end(reply, justFinished) {
+  atStep(null);
   if (reply.screen === "withdrawn") document.getElementById("withdraw")?.remove();
   // Only finishing redirects by itself. Other endings, and a later visit, are there to be read.
   const way = stage.querySelector("[data-redirect]");
@@ -100,9 +127,14 @@ const actions = {
     dialog().close();
     stage.querySelector("[data-focus]")?.focus();
   },
+  skip(button) {
+    interrupt();
+    return respond({ step, skip_to: button.dataset.stage });
+  },
   withdraw() {
-    stopWaiting();
+    interrupt();
     unsent.set(null);
+    forgetEvents();
     return enter("withdraw");
   },
 };

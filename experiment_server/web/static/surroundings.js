@@ -1,23 +1,43 @@
-// The window around the study: its size, and the events that could change what was seen.
+// The window around the study: its size, and whatever keeps the participant from seeing the stage.
 
-const MOST_EVENTS = 50;
-const DRAG_MS = 200;
-let events = [];
+import { log } from "./events.js";
 
-export function log(kind, detail = {}) {
-  const page_ms = Math.round(performance.now());
-  const last = events.at(-1);
-  // Dragging a window's edge fires many resizes; only a size that lasts counts.
-  if (kind === "viewport" && last?.kind === kind && page_ms - last.detail.page_ms < DRAG_MS) {
-    events.pop();
-  }
-  events = [...events, { kind, detail: { ...detail, page_ms } }];
-  events = events.slice(-MOST_EVENTS);
+// The reasons for which a response time can be lost, the most telling first.
+const OBSTACLES = ["hidden", "too-small", "dialog", "unfocused"];
+const present = new Set();
+let met = new Set();
+let waiting = [];
+let awaySince = null;
+let awayMs = 0;
+
+const isCovered = () => [...present].some((obstacle) => obstacle !== "unfocused");
+
+export function setObstacle(name, isThere) {
+  if (isThere) met.add(name);
+  present[isThere ? "add" : "delete"](name);
+  const now = performance.now();
+  if (awaySince !== null) awayMs += now - awaySince;
+  awaySince = present.has("hidden") || present.has("unfocused") ? now : null;
+  if (!isCovered()) for (const resolve of waiting.splice(0)) resolve();
 }
 
-export function takeEvents() {
-  const taken = events;
-  events = [];
+// Call as a stimulus appears; `firstObstacle` then says what has been in its way.
+export function watchFromNow() {
+  met = new Set(present);
+}
+
+export const firstObstacle = () => OBSTACLES.find((obstacle) => met.has(obstacle)) ?? null;
+
+export async function inView() {
+  fitWindow();
+  if (isCovered()) await new Promise((resolve) => waiting.push(resolve));
+}
+
+// The time away from the page since this was last asked.
+export function takeAwayMs() {
+  setObstacle("hidden", document.hidden);
+  const taken = awayMs;
+  awayMs = 0;
   return taken;
 }
 
@@ -32,6 +52,7 @@ export function fitWindow() {
   const anySize = stage.querySelector("[data-ending], textarea");
   stage.hidden = !anySize && (innerWidth < leastWidth || innerHeight < leastHeight);
   notice.hidden = !stage.hidden;
+  setObstacle("too-small", stage.hidden);
 }
 
 function logViewport() {
@@ -45,10 +66,28 @@ function watchPixelRatio() {
 }
 
 watchPixelRatio();
+setObstacle("hidden", document.hidden);
+setObstacle("unfocused", !document.hasFocus());
 addEventListener("resize", () => {
   logViewport();
   fitWindow();
 });
-addEventListener("blur", () => log("blur"));
-addEventListener("focus", () => log("focus"));
-document.addEventListener("visibilitychange", () => log(document.hidden ? "hidden" : "visible"));
+for (const kind of ["blur", "focus"]) {
+  addEventListener(kind, () => {
+    setObstacle("unfocused", kind === "blur");
+    log(kind);
+  });
+}
+// Phones do not always say that a page has the focus again.
+for (const kind of ["keydown", "pointerdown"]) {
+  addEventListener(kind, () => setObstacle("unfocused", false), true);
+}
+document.addEventListener("visibilitychange", () => {
+  setObstacle("hidden", document.hidden);
+  log(document.hidden ? "hidden" : "visible");
+});
+// A dialog opens, closes, or is replaced with the frame around it.
+new MutationObserver(() => setObstacle("dialog", !!document.querySelector("dialog[open]"))).observe(
+  document.getElementById("frame"),
+  { subtree: true, childList: true, attributeFilter: ["open"] },
+);

@@ -1,0 +1,1 @@
+"""The general task: any category-learning experiment that a study file describes."""

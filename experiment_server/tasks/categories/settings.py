@@ -1,0 +1,258 @@
+"""What a study file says about a `categories` task. `checking` holds the rules between tables."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from categorylab.analysis.criterion import Criterion
+from categorylab.experiment_server import limits
+from categorylab.experiment_server.study.settings import Exclusions, Name, Section, optional
+from categorylab.experiment_server.tasks.responses import Key, distinct
+from categorylab.stimuli.kinds import KINDS
+
+LETTERS = "ABCDEFGHIJKL"
+OUTSIDE = "not-A"
+# The kinds whose items bring their own content, under a key of the kind's name.
+OWN_CONTENT = ("image", "text")
+
+
+def _is_a_category(category: str) -> str:
+    if category not in (*LETTERS, OUTSIDE):
+        raise ValueError(
+            f"write A for the first of `labels`, B for the second and so on, not `{category}`"
+        )
+    return category
+
+
+Category = Annotated[str, AfterValidator(_is_a_category)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Features = Annotated[list[Share], Field(max_length=limits.FEATURES)]
+Count = Annotated[int, Field(ge=1, le=limits.TRIALS_A_SESSION)]
+Pause = Annotated[int, Field(ge=0, le=limits.LONGEST_SCREEN_MS)]
+# Anything shorter than a frame is probably meant as seconds.
+Duration = Annotated[int, Field(ge=16, le=limits.LONGEST_SCREEN_MS)]
+Money = Annotated[float, Field(ge=0, le=limits.BONUS)]
+Lines = Annotated[
+    list[Annotated[str, Field(min_length=1, max_length=limits.FREE_TEXT_LENGTH)]],
+    BeforeValidator(lambda text: text.strip().splitlines() if isinstance(text, str) else text),
+]
+
+
+class Item(Section):
+    """One stimulus or, with `mean`, `n` of them that are drawn for each participant."""
+
+    name: str = Field(min_length=1, max_length=100)
+    x: Features = optional([])
+    category: Category | None = optional(None)
+    p: dict[Category, Share] = optional({})
+    repeats: Count = optional(1)
+    frequency: Annotated[float, Field(gt=0, le=1e9)] | None = optional(None)
+    image: str = optional("")
+    text: Lines = optional([])
+    mean: Features = optional([])
+    sd: list[Annotated[float, Field(ge=0, le=0.5)]] = optional([])
+    correlation: Annotated[float, Field(ge=-1, le=1)] = optional(0)
+    n: Count = optional(1)
+
+    @field_validator("p")
+    @classmethod
+    def _sums_to_one(cls, p: dict[str, float]) -> dict[str, float]:
+        if abs((total := math.fsum(p.values())) - 1) > 1e-6:
+            raise ValueError(f"make these probabilities sum to 1; they sum to {total:g}")
+        return dict(sorted(p.items()))
+
+    @model_validator(mode="after")
+    def _says_each_thing_once(self) -> Self:
+        if self.category and self.p:
+            raise ValueError("give `category` or `p`, not both")
+        if self.mean and self.x:
+            raise ValueError("give `x` for one item, or `mean` to draw several, not both")
+        if len(self.sd) != len(self.mean):
+            raise ValueError("give `mean` and `sd` together, each with a number for every feature")
+        if self.correlation and len(self.mean) < 2:
+            raise ValueError("`correlation` is between x1 and x2, so give a `mean` for both")
+        if self.n > 1 and not self.mean:
+            raise ValueError("`n` counts items drawn from a `mean`; to repeat one, use `repeats`")
+        return self
+
+    @property
+    def chances(self) -> dict[str, float]:
+        return {self.category: 1.0} if self.category else self.p
+
+    @property
+    def centre(self) -> list[float]:
+        return self.x or self.mean
+
+
+class Stimuli(Section):
+    kind: str
+    features: list[str] = []  # what draws x1, x2, …; by default the kind's first ones
+    introduce: bool = False
+
+    @field_validator("kind")
+    @classmethod
+    def _is_known(cls, kind: str) -> str:
+        if kind not in (*KINDS, *OWN_CONTENT):
+            raise ValueError(f"use one of {', '.join((*KINDS, *OWN_CONTENT))}, not `{kind}`")
+        return kind
+
+
+class Stop(Section):
+    """What ends a phase before its last block."""
+
+    accuracy: Annotated[float, Field(gt=0, le=1)] | None = None
+    blocks: Count | None = None
+    window: Count | None = None
+    run: Count | None = None
+    minutes: Annotated[float, Field(gt=0)] | None = None
+    required: bool = False  # missing the criterion ends the task
+
+    @model_validator(mode="after")
+    def _is_one_rule(self) -> Self:
+        spans = [key for key in ("blocks", "window", "run") if getattr(self, key)]
+        if len(spans) > 1 or (self.run and self.accuracy):
+            raise ValueError(
+                "give one criterion: `accuracy` with `blocks`, `accuracy` with `window`, or `run`. "
+                "A condition takes a key away by setting it to false"
+            )
+        if (self.blocks or self.window) and not self.accuracy:
+            raise ValueError(f"add the `accuracy` to reach over the `{spans[0]}`, such as 0.9")
+        if self.required and not (self.accuracy or self.run):
+            raise ValueError("`required` needs a criterion; add `accuracy` or `run`")
+        return self
+
+    def criterion(self, block_trials: int) -> Criterion | None:
+        if self.accuracy is None:
+            return Criterion(self.run) if self.run else None
+        if self.window:
+            return Criterion.of_accuracy(self.accuracy, self.window)
+        return Criterion.of_accuracy(self.accuracy, block_trials, self.blocks or 1)
+
+
+class Phase(Section):
+    kind: Literal["study", "learn", "test"]
+    items: list[str] = Field(min_length=1)
+    instructions: str = ""
+    blocks: Count = 1
+    order: Literal["shuffled", "fixed", "by-category", "by-frequency"] = "shuffled"
+    block_trials: Count | None = None
+    together: bool = False
+    stop: Stop = Stop()
+    break_every: Count | None = None
+    catch_trials: int = Field(default=0, ge=0, le=100)
+    response: Literal["choice", "rating", "old-new"] = "choice"
+    confidence: bool = False
+    feedback: Literal["full", "right-or-wrong", "none"] = "full"
+    stimulus_with_feedback: bool = True
+    bonus: bool = True
+    fixation_ms: Pause = 0
+    stimulus_ms: Duration | None = None
+    deadline_ms: Duration | None = None
+    feedback_delay_ms: Pause = 0
+    feedback_duration_ms: Duration | None = None
+    gap_ms: Pause = 400
+
+    @property
+    def feedback_given(self) -> str | None:
+        return self.feedback if self.kind == "learn" and self.feedback != "none" else None
+
+    @property
+    def fixed_ms(self) -> int:
+        """What a trial takes besides the participant's own time."""
+        feedback = self.feedback_delay_ms + (self.feedback_duration_ms or 0)
+        example = (self.stimulus_ms or 0) if self.kind == "study" else 0
+        return self.fixation_ms + example + (feedback if self.feedback_given else 0) + self.gap_ms
+
+
+class Counterbalance(Section):
+    labels: bool = True
+    keys: bool = True
+    features: bool = True
+    ends: bool = True
+
+
+class Bonus(Section):
+    """Amounts are in the currency's main unit, such as pounds."""
+
+    currency: str = Field(min_length=1, max_length=8)
+    per_correct: Money = 0
+    per_criterion: Money = 0
+    cap: Money
+
+
+class CategoriesDesign(Section):
+    labels: Annotated[list[str], AfterValidator(distinct)] = Field(
+        min_length=1, max_length=len(LETTERS)
+    )
+    keys: Annotated[list[Key], AfterValidator(distinct)] = []
+    stimuli: Stimuli
+    items: dict[Name, Annotated[list[Item], Field(min_length=1, max_length=limits.ITEMS)]] = {}
+    phases: dict[Name, Phase] = Field(default={}, max_length=limits.PHASES)
+    phase_order: list[str] = []
+    counterbalance: Counterbalance = Counterbalance()
+    confidence_points: int = Field(default=5, ge=2, le=9)
+    bonus: Bonus | None = None
+
+    @property
+    def categories(self) -> Sequence[str]:
+        """What can be chosen."""
+        return list(LETTERS[: len(self.labels)]) if len(self.labels) > 1 else ["A", OUTSIDE]
+
+    @property
+    def response_keys(self) -> Sequence[str]:
+        n = len(self.categories)
+        return self.keys[:n] or list("fj" if n == 2 else "1234567890op"[:n])
+
+    @cached_property
+    def running(self) -> dict[str, Phase]:
+        """The phases that run, in their order."""
+        return {name: self.phases[name] for name in self.phase_order or self.phases}
+
+    def listed(self) -> Iterator[tuple[tuple[Any, ...], Item]]:
+        """Every item, with its place in the file."""
+        for group, items in self.items.items():
+            for index, item in enumerate(items):
+                yield ("design", "items", group, index), item
+
+    def named(self, name: str) -> list[Item]:
+        """A set of items, or else the items that have this name."""
+        return self.items.get(name) or [item for _, item in self.listed() if item.name == name]
+
+    def items_of(self, phase: Phase) -> list[Item]:
+        return [item for name in phase.items for item in self.named(name)]
+
+    def block_trials(self, phase: Phase) -> int:
+        return phase.block_trials or sum(item.n * item.repeats for item in self.items_of(phase))
+
+    @cached_property
+    def features(self) -> list[str]:
+        """What draws x1, x2, … without counterbalancing."""
+        if self.stimuli.kind in OWN_CONTENT:
+            return []
+        n = max((len(item.centre) for _, item in self.listed()), default=0)
+        return self.stimuli.features or list(KINDS[self.stimuli.kind].features)[:n]
+
+    @cached_property
+    def is_binary(self) -> list[bool]:
+        """For each drawn feature, whether every item has it at 0 or 1."""
+        return [
+            all(item.x and item.x[d] in (0, 1) for _, item in self.listed())
+            for d in range(len(self.features))
+        ]
+
+
+class CategoriesExclusions(Exclusions):
+    """A rule without a threshold is measured, and excludes nobody."""
+
+    criterion_missed: bool = False
+    accuracy: Annotated[float, Field(ge=0, lt=1)] | None = None
+    accuracy_phases: list[str] = []
+    catch_failures: int = Field(default=1, ge=0)
+    too_fast: Share | None = None
+    too_fast_ms: Duration = 200
+    same_key: Share | None = None
+    time_outs: Share | None = None
+    away_seconds: Annotated[float, Field(ge=0)] | None = None

@@ -1,0 +1,70 @@
+"""A `categories` study: its settings, with the files that they name and the checks on them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from categorylab.experiment_server.study.folder import StudyFolder
+from categorylab.experiment_server.study.mistakes import Mistake, Place
+from categorylab.experiment_server.study.settings import Condition, Study
+from categorylab.experiment_server.tasks.categories import checking
+from categorylab.experiment_server.tasks.categories.settings import (
+    CategoriesDesign,
+    CategoriesExclusions,
+)
+from categorylab.experiment_server.tasks.categories.spreadsheet import read_items
+
+
+class CategoriesStudy(Study):
+    design: CategoriesDesign
+    exclusions: CategoriesExclusions = CategoriesExclusions()
+
+    @classmethod
+    def complete(cls, written: dict[str, Any], folder: StudyFolder) -> Iterator[Mistake]:
+        common = _table(written, "design")
+        designs: dict[Place, dict[str, Any]] = {("design",): common}
+        if isinstance(conditions := written.get("conditions"), list):
+            for index, condition in enumerate(conditions):
+                designs["conditions", index, "design"] = _table(condition, "design")
+        order_is_written = "phase_order" in common
+        for place, design in designs.items():
+            for name, source in (sets := _table(design, "items")).items():
+                if isinstance(source, str):
+                    try:
+                        sets[name] = read_items(folder, source, (*place, "items", name))
+                    except ValueError as error:
+                        yield Mistake((*place, "items", name), str(error))
+            # A version's fingerprint ignores the order of keys, so the order is written out.
+            phases = _table(common, "phases") | _table(design, "phases")
+            order = [name for name, phase in phases.items() if phase is not False]
+            if not order_is_written and order != common.get("phase_order"):
+                design.setdefault("phase_order", order)
+
+    def pictures(self) -> Iterator[tuple[Place, str]]:
+        for place, item in self.design.listed():
+            if item.image:
+                yield (*place, "image"), item.image
+
+    def passages(self) -> dict[Place, str]:
+        return super().passages() | {
+            ("design", "phases", name, "instructions"): phase.instructions
+            for name, phase in self.design.phases.items()
+            if phase.instructions
+        }
+
+    def mistakes(self, condition: Condition) -> Iterator[Mistake]:
+        yield from checking.mistakes(self.design)
+        everywhere = {name for one in self.conditions for name in _table(one.design, "phases")}
+        for index, name in enumerate(self.exclusions.accuracy_phases):
+            if name not in self.design.phases and name not in everywhere:
+                fix = checking.unknown("phase", name, self.design.phases)
+                yield Mistake(("exclusions", "accuracy_phases", index), fix)
+
+    def doubts(self) -> list[str]:
+        designs = [self.under(condition).design for condition in self.conditions]
+        return [*super().doubts(), *checking.doubts(designs)]
+
+
+def _table(table: Any, key: str) -> dict[str, Any]:
+    """Anything else than a table is left for validation to name."""
+    inner = table.get(key) if isinstance(table, dict) else None
+    return inner if isinstance(inner, dict) else {}
