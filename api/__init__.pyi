@@ -10,6 +10,7 @@ from .experiment_server.export import load_study as load_study
 from .experiment_server.management import earlier as earlier
 from .experiment_server.management import erase as erase
 from .experiment_server.management import exclusions as exclusions
+from .experiment_server.prolific.study import prolific as prolific
 from .experiment_server.simulation.population import Population as Population
 from .experiment_server.simulation.power import power as power
 from .experiment_server.simulation.recovery import recover as recover

@@ -8,6 +8,9 @@ from tests import postgres
 from tests.needs import unavailable
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+# No address at all, so that without the stand-in a call fails before it connects. Set here too,
+# for threads that outlive their test.
+os.environ["CATEGORYLAB_PROLIFIC_API"] = "nowhere"
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +33,7 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith("CATEGORYLAB_") and not name.startswith("CATEGORYLAB_TEST_"):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("CATEGORYLAB_PROLIFIC_API", "nowhere")
 
 
 @pytest.fixture(scope="session")
@@ -126,3 +130,16 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def stand_in(monkeypatch):
+    """In Prolific's place, for this process and those that it starts."""
+    from categorylab.experiment_server.prolific import api
+    from tests.prolific import TOKEN, StandIn
+
+    with StandIn() as prolific:
+        monkeypatch.setenv(api.ADDRESS_VARIABLE, prolific.url)
+        monkeypatch.setenv(api.TOKEN_VARIABLE, TOKEN)
+        monkeypatch.setattr(api, "PAUSES_S", [0] * len(api.PAUSES_S))
+        yield prolific

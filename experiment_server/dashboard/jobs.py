@@ -19,6 +19,7 @@ from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.dashboard.access import PASSWORD_VARIABLE
 from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.prolific.api import TOKEN_VARIABLE
 from categorylab.experiment_server.storage.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
@@ -102,7 +103,8 @@ class Jobs:
         environment = os.environ | {"CATEGORYLAB_DATABASE": url, "PYTHONIOENCODING": "utf-8"}
         if self._catalogue.folder:
             environment["CATEGORYLAB_STUDIES"] = str(self._catalogue.folder.resolve())
-        environment.pop(PASSWORD_VARIABLE, None)
+        for secret in (PASSWORD_VARIABLE, TOKEN_VARIABLE):
+            environment.pop(secret, None)
         return environment
 
 

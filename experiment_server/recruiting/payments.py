@@ -157,7 +157,9 @@ def keep_totals(connection: Connection, session_id: int) -> None:
         return
     own = payments.c.id == person.payment
     if paid_at := person.bonus_paid_at or person.sent_at:
-        connection.execute(update(payments).where(own).values(paid_at=paid_at))
+        connection.execute(
+            update(payments).where(own).values(paid_at=paid_at, ordered_at=None, problem=None)
+        )
         return
     connection.execute(delete(payments).where(own))
     if person.paid_at and person.finished_at:

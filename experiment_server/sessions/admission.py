@@ -3,6 +3,7 @@
 import hmac
 import secrets
 import time
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -57,7 +58,10 @@ class Visit(NamedTuple):
 
 
 class Admission:
-    def __init__(self, running: Sessions) -> None:
+    def __init__(
+        self, running: Sessions, is_refuted: Callable[[str, Visitor], bool] = lambda *_: False
+    ) -> None:
+        self._is_refuted = is_refuted
         self.running = running
         self.catalogue = running.catalogue
         self.database = running.database
@@ -183,6 +187,8 @@ class Admission:
             return None
         if visit.origin.is_public and self.catalogue.is_built_in(visit.name):
             return "preview_only"
+        if self._is_refuted(visit.name, visit.visitor):
+            return "no_submission"
         set_up = visit.recruiting.set_up()
         return "bad_link" if set_up and visit.visitor.recruiter not in set_up else None
 

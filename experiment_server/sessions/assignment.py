@@ -12,7 +12,7 @@ from categorylab.experiment_server import limits
 from categorylab.experiment_server.storage.tables import NO_SUBMISSION, is_included, sessions
 from categorylab.experiment_server.study.settings import Recruiting, Study
 
-_GIVEN_UP = ("RETURNED", "TIMED-OUT", "REJECTED", NO_SUBMISSION)
+GIVEN_UP = ("RETURNED", "TIMED-OUT", "REJECTED", NO_SUBMISSION)
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,14 @@ def is_active(recruiting: Recruiting, now: float) -> ColumnElement[bool]:
         sessions.c.status == "active",
         sessions.c.override.is_(None),
         sessions.c.last_seen_at > now - 60 * recruiting.lapse_minutes,
-        func.coalesce(sessions.c.submission, "").not_in(_GIVEN_UP),
+        func.coalesce(sessions.c.submission, "").not_in(GIVEN_UP),
     )
 
 
 def has_left(session: Mapping[str, Any], recruiting: Recruiting, now: float) -> bool:
     """Whether the place of this unfinished session has lapsed, or was given up on Prolific."""
     lapsed = session["last_seen_at"] <= now - 60 * recruiting.lapse_minutes
-    return lapsed or session["submission"] in _GIVEN_UP
+    return lapsed or session["submission"] in GIVEN_UP
 
 
 def cells(connection: Connection, name: str, study: Study, kind: str, now: float) -> list[Cell]:

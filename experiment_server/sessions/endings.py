@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Row, update
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.recruiting.drafts import with_drafted_codes
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Ending, Visitor
 from categorylab.experiment_server.sessions.exclusions import visitor_of
 from categorylab.experiment_server.storage.tables import sessions
@@ -21,14 +22,14 @@ _TURNED_AWAY = {
     "screened_out": ("screened_out", "pay_screened"),
     **dict.fromkeys(("full", "paused", "closed"), ("full", "pay_none")),
     "already_done": (None, "pay_earned"),
-    **dict.fromkeys(("already_started", "bad_link", "preview_only"), (None, None)),
+    **dict.fromkeys(("already_started", "no_submission", "bad_link", "preview_only"), (None, None)),
 }
 
 
 def recruiting_now(catalogue: Catalogue, name: str) -> Recruiting:
     """Endings follow the study as it is now, so that a wrong code can be mended for everyone."""
     study = catalogue.last_good(name)
-    return study.recruiting if study else Recruiting()
+    return with_drafted_codes(catalogue.database, name, study.recruiting if study else Recruiting())
 
 
 def ending(recruiting: Recruiting, visitor: Visitor, outcome: str) -> Ending:

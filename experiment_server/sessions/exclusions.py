@@ -10,11 +10,17 @@ from categorylab.experiment_server.catalogue.versions import stored_versions
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
 from categorylab.experiment_server.sessions.trial_log import read_trials
-from categorylab.experiment_server.storage.tables import earlier_participants, identities, sessions
+from categorylab.experiment_server.storage.tables import (
+    NO_SUBMISSION,
+    earlier_participants,
+    identities,
+    sessions,
+)
 from categorylab.experiment_server.study.settings import Study
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Task, Trial, Verdict
 
+UNVERIFIED = "no submission"
 NOT_FINISHED = "not finished"
 EARLIER_PARTICIPATION = "earlier participation"
 
@@ -50,11 +56,18 @@ def judge(
     connection: Connection, session: Row, task: Task, trials: Sequence[Trial], ended_by: str
 ) -> list[Verdict]:
     """Every rule's verdict on a session that has ended."""
-    verdicts = task.judge(trials, ended_by)
+    submission = connection.scalar(select(sessions.c.submission).filter_by(id=session.id))
+    verdicts = with_submission(task.judge(trials, ended_by), submission)
     visitor = visitor_of(connection, session)
     if took_part_earlier(connection, session.study, task.study, visitor, session.id):
         return [*verdicts, Verdict(EARLIER_PARTICIPATION, True)]
     return verdicts
+
+
+def with_submission(verdicts: Sequence[Verdict], status: str | None) -> list[Verdict]:
+    """Someone whom Prolific does not know is excluded, for as long as that is so."""
+    others = [verdict for verdict in verdicts if verdict.rule != UNVERIFIED]
+    return [*others, Verdict(UNVERIFIED, True)] if status == NO_SUBMISSION else others
 
 
 def verdict_columns(verdicts: Sequence[Verdict]) -> dict[str, Any]:

@@ -230,6 +230,7 @@ prolific_studies = Table(
     Column("paused_by_us", Boolean, nullable=False),
     Column("checked_at", Double),
     Column("problem", Text),
+    Column("drafted_at", Double),
 )
 
 logins = Table(

@@ -11,6 +11,7 @@ from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.images import stored_images
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.errors import Refusal
+from categorylab.experiment_server.prolific.arrivals import Arrivals
 from categorylab.experiment_server.sessions import events, messages
 from categorylab.experiment_server.sessions.admission import Admission, Origin
 from categorylab.experiment_server.sessions.running import Sessions
@@ -33,7 +34,7 @@ _IMAGE_HEADERS = {
 def blueprint(catalogue: Catalogue, is_public: bool) -> Blueprint:
     routes = Blueprint("participant", __name__, url_prefix="/s/<name>")
     running = Sessions(catalogue)
-    admission = Admission(running)
+    admission = Admission(running, Arrivals(catalogue.database).is_refuted)
     entries, responses = RateLimit(*limits.ENTRY_RATE), RateLimit(*limits.RESPONSE_RATE)
 
     def origin() -> Origin:

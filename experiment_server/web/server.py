@@ -58,7 +58,9 @@ def run(load_app: Callable[[], Any], host: str, port: int, workers: int = 1) -> 
 def load_app(settings: Settings) -> Any:
     from categorylab.experiment_server.web.app import create_app
 
-    return create_app(settings)
+    app = create_app(settings)
+    app.extensions["dashboard"].prolific.start()
+    return app
 
 
 def _start_worker(load_app: Callable[[], Any]) -> Any:

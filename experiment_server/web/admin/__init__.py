@@ -9,13 +9,14 @@ from categorylab.experiment_server.web.admin import (
     guard,
     paying,
     people,
+    prolific,
     recruiting,
     studies,
 )
 from categorylab.experiment_server.web.admin.common import Dashboard, routes
 from categorylab.experiment_server.web.settings import Settings
 
-__all__ = ["files", "guard", "paying", "people", "recruiting", "register", "studies"]
+__all__ = ["files", "guard", "paying", "people", "prolific", "recruiting", "register", "studies"]
 
 
 def register(app: Flask, catalogue: Catalogue, settings: Settings) -> None:

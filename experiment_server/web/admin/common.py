@@ -20,6 +20,7 @@ from werkzeug import Response
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.dashboard import monitoring
 from categorylab.experiment_server.dashboard.jobs import Jobs
+from categorylab.experiment_server.prolific.background import Background
 from categorylab.experiment_server.storage.database import Database
 from categorylab.experiment_server.storage.tables import sessions
 from categorylab.experiment_server.web.admin.chart_cache import ChartCache
@@ -39,6 +40,7 @@ class Dashboard:
         self.settings = settings
         self.jobs = Jobs(catalogue)
         self.charts = ChartCache()
+        self.prolific = Background(catalogue)
 
 
 def dashboard() -> Dashboard:
@@ -99,6 +101,7 @@ def show(template: str, status: int = 200, **context: Any) -> Response:
 def done(notice: str, view: str, **values: Any) -> Response:
     """After a change: go to a page, which says once what happened."""
     dashboard().charts.clear()
+    dashboard().prolific.wake()
     response = redirect(link(view, **values), 303)
     set_cookie(response, _NOTICE_COOKIE, quote(notice), 60)
     return response

@@ -6,6 +6,8 @@ from flask import abort, request, send_file
 from werkzeug import Response
 
 from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.prolific.api import has_token
+from categorylab.experiment_server.prolific.paying import overdue
 from categorylab.experiment_server.recruiting import payments, rounds
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
 from categorylab.experiment_server.web.admin.common import (
@@ -39,6 +41,8 @@ def pay(name: str) -> Response:
         waiting=waiting,
         owed=rounds.owed(waiting),
         rounds=made,
+        has_token=has_token(),
+        overdue=overdue,
         unlistable=[one for one in people if not payments.is_listable(one) and not one.paid_at],
     )
 

@@ -5,6 +5,7 @@ import time
 from werkzeug import Response
 
 from categorylab.experiment_server.dashboard import decisions, monitoring
+from categorylab.experiment_server.recruiting.drafts import stored_draft
 from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.web.admin.common import (
     chosen_kind,
@@ -45,7 +46,7 @@ def overview() -> Response:
 def progress(name: str) -> Response:
     watched = watch(name)
     with database().read() as connection:
-        figures = {
+        figures: dict[str, object] = {
             "filling": monitoring.filling(connection, watched),
             "active": monitoring.active_people(connection, watched, MOST_ACTIVE_SHOWN),
             "dropouts": monitoring.dropouts_by_screen(connection, watched),
@@ -56,6 +57,7 @@ def progress(name: str) -> Response:
             "median_duration": monitoring.median_duration(connection, watched),
             "n_designs": monitoring.count_designs(connection, watched),
         }
+    figures["draft"] = stored_draft(database(), name)
     curves = dashboard().charts.get(database(), watched)
     plots = [plot(chart) for chart in curves.charts]
     return show("progress", 200, watched=watched, curves=curves, plots=plots, **figures)
