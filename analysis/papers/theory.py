@@ -8,6 +8,7 @@ import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import belief, predict
+from categorylab.analysis.papers.jarecki import environments
 
 # Hendrickson, Perfors, Navarro and Ransom (2019).
 A_EXAMPLES = {4: (0.21, 0.25, 0.35, 0.43), 12: tuple(v / 100 for v in range(21, 44, 2))}
@@ -18,13 +19,7 @@ BASE_RATES = {"pseudo_count": 0}  # the paper's figures take P(c) = n_c / N
 # The paper illustrates with four hypotheses and does not give their ends; these are ours.
 HYPOTHESES = ((0.20, 0.44), (0.16, 0.48), (0.11, 0.53), (0.05, 0.59))
 
-# Jarecki, Meder and Nelson (2018): each stimulus's frequency and P(A).
-ENVIRONMENTS: dict[str, Mapping[str, tuple[float, float]]] = {
-    "deterministic": {"111": (0.39, 1), "000": (0.28, 1)}
-    | dict.fromkeys(("001", "010", "100"), (0.11, 0)),
-    "probabilistic": {"111": (0.38, 0.95), "000": (0.29, 0.94)}
-    | dict.fromkeys(("001", "010", "100"), (0.11, 0.25)),
-}
+# Jarecki, Meder and Nelson (2018).
 PIS = (0, 0.9, 0.99, 0.999999, 1)
 APPENDIX_PIS, APPENDIX_DELTAS = (0, 0.99, 1), (1, 4, 20, 148)
 LEARNERS, TRIALS, TRIALS_A_BIN = 200, 50, 5
@@ -36,6 +31,8 @@ def theory_tables(learners: int = LEARNERS, seed: int = 0) -> dict[str, pd.DataF
     """Every figure's numbers, by the figure's name."""
     appendix = learning_curves(APPENDIX_PIS, APPENDIX_DELTAS, learners, seed=seed, pool=True)
     return hendrickson_tables() | {
+        "jarecki_fig2": environments.classifications(),
+        "jarecki_fig3": environments.parameters(),
         "jarecki_fig4": learning_curves(learners=learners, seed=seed),
         "jarecki_figA1": appendix[appendix["measure"] == "accuracy"].reset_index(drop=True),
     }
@@ -57,6 +54,11 @@ def hendrickson_tables() -> dict[str, pd.DataFrame]:
             "a": _of_a(weak, {}),
             "b": _of_a(weak, {}, B_EXAMPLES),
             "c": _of_a(f"{weak}-base-rates", BASE_RATES, B_EXAMPLES),
+        },
+        9: {
+            "a": _of_a(weak, {}, B_EXAMPLES),
+            "b": _of_a(f"{weak}-base-rates", BASE_RATES, B_EXAMPLES),
+            "c": _of_a(strong, {}, B_EXAMPLES),
         },
         11: {"a": _of_a("gcm-scaled-threshold", GCM)},
     }
@@ -126,8 +128,8 @@ def learning_curves(
             f"{trials:,}."
         )
     rng, tables = np.random.default_rng(seed), []
-    for environment, stimuli in ENVIRONMENTS.items():
-        drawn = _sequences(stimuli, learners, trials, rng)
+    for environment in environments.ENVIRONMENTS:
+        drawn = _sequences(environments.environment(environment), learners, trials, rng)
         last_trial = np.minimum(-(-drawn["trial"] // TRIALS_A_BIN) * TRIALS_A_BIN, trials)
         stimulus = drawn["stimulus"].mask(pool & (drawn["p_a"] < 0.5), ONE_FEATURE)
         for pi, delta in product(pis, deltas):
@@ -146,13 +148,9 @@ def learning_curves(
 
 
 def _sequences(
-    stimuli: Mapping[str, tuple[float, float]], learners: int, trials: int, rng: np.random.Generator
+    table: pd.DataFrame, learners: int, trials: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Simulated learning trials, already in the canonical order."""
-    table = pd.DataFrame(
-        [(name, *map(int, name), p, p_a) for name, (p, p_a) in stimuli.items()],
-        columns=["stimulus", "x1", "x2", "x3", "p", "p_a"],
-    )
     drawn = table.take(rng.choice(len(table), learners * trials, p=table["p"]))
     return drawn.reset_index(drop=True).assign(
         participant=np.repeat([f"{i:07}" for i in range(learners)], trials),

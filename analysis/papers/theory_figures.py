@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from categorylab.analysis.papers.jarecki.environment_figures import classifier_cubes, parameter_bars
 from categorylab.analysis.papers.theory import A_EXAMPLES, B_EXAMPLES, ONE_FEATURE
 from categorylab.analysis.report.style import FAINT, GREY, INK, PAGE_WIDTH, panels, series, styled
 
@@ -33,6 +34,10 @@ GRADIENTS = {
         "Bayesian model with weak sampling",
         [("Generalization", MEMBER), ("No base rates", CHOICE), ("With base rates", CHOICE)],
     ),
+    "hendrickson_fig9": (
+        "Three possible patterns of results in Experiment 3",
+        [("Weak sampling", CHOICE), ("Weak, with base rates", CHOICE), ("Strong sampling", CHOICE)],
+    ),
     "hendrickson_fig11": (
         "GCM with a threshold that grows with the examples",
         [("Generalization", MEMBER)],
@@ -46,12 +51,14 @@ CURVES: dict[tuple[str, int], dict[str, Any]] = {
 
 
 def theory_figures(tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Figure]]:
-    learning = {"jarecki_fig4": learning_by_belief, "jarecki_figA1": learning_by_conservatism}
+    own = {
+        "jarecki_fig2": classifier_cubes,
+        "jarecki_fig3": parameter_bars,
+        "jarecki_fig4": learning_by_belief,
+        "jarecki_figA1": learning_by_conservatism,
+    }
     for name, table in tables.items():
-        yield (
-            name,
-            learning[name](table) if name in learning else gradients(table, *GRADIENTS[name]),
-        )
+        yield name, own[name](table) if name in own else gradients(table, *GRADIENTS[name])
 
 
 @styled

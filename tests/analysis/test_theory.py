@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.papers.jarecki import environments
 from categorylab.analysis.papers.theory import (
-    ENVIRONMENTS,
     PIS,
     hendrickson_tables,
     learning_curves,
@@ -76,11 +76,13 @@ def test_a_threshold_that_scales_removes_the_effect_of_sample_size(curves):
     assert (curves(11, "a", 12) - curves(11, "a", 4))[0.45:].abs().max() < 0.01
 
 
-@pytest.mark.parametrize("name", ENVIRONMENTS)
+@pytest.mark.parametrize("name", environments.ENVIRONMENTS)
 def test_the_environments_are_those_of_the_built_in_studies(name):
     file = files("categorylab.experiment_server.catalogue") / "studies" / f"plankton-{name}.toml"
     listed = tomllib.loads(file.read_text(encoding="utf-8"))["design"]["environment"]
-    assert ENVIRONMENTS[name] == {row["stimulus"]: (row["p"], row["p_a"]) for row in listed}
+    assert environments.ENVIRONMENTS[name] == {
+        row["stimulus"]: (row["p"], row["p_a"]) for row in listed
+    }
 
 
 @pytest.fixture(scope="module", params=[0, 1])
@@ -88,12 +90,12 @@ def simulation(request):
     return learning_curves(seed=request.param)
 
 
-@pytest.fixture(params=ENVIRONMENTS)
+@pytest.fixture(params=environments.ENVIRONMENTS)
 def learned(request, simulation):
     """By π and stimulus, over some trials: the share of choices of the more likely class."""
     own = simulation[simulation["environment"] == request.param]
     own = own[own["measure"] == "accuracy"]
-    best = own["stimulus"].map(lambda s: abs(ENVIRONMENTS[request.param][s][1] - 0.5))
+    best = own["stimulus"].map(lambda s: abs(environments.ENVIRONMENTS[request.param][s][1] - 0.5))
     own = own.assign(right=own["n"] * (0.5 + (own["value"] - 0.5) / (2 * best)))
 
     def share(first, last):
@@ -167,3 +169,35 @@ def test_the_command_writes_each_figure_with_its_numbers():
     }
     written = pd.read_csv("out/jarecki_fig4.csv", dtype={"stimulus": str})
     pd.testing.assert_frame_equal(written, learning_curves(learners=30, seed=4))
+
+
+def test_experiment_three_may_leave_widen_or_narrow_the_category():
+    curves = hendrickson_tables()["hendrickson_fig9"].query("0.45 <= x1 <= 0.7")
+    means = curves.pivot_table("value", "panel", "n_examples")
+    assert np.sign((means[12] - means[4]).round(9)).tolist() == [0, 1, -1]
+
+
+def test_no_simple_classifier_learns_the_environment():
+    table = environments.classifications()
+    accuracy = table.groupby("classifier")["accuracy"].first()
+    assert accuracy[["Tree, max", "Tree, zigzag"]].tolist() == pytest.approx([0.39, 0.61])
+    assert accuracy.drop("True classes").max() < accuracy["True classes"] == pytest.approx(1)
+    choices = table.groupby("classifier")["choice"].agg("".join)
+    like_independence = (
+        choices[["Single feature", "Linear bound", "Prototype"]] == choices["Independence"]
+    )
+    assert like_independence.tolist() == [False, True, False]
+
+
+def test_the_environments_parameters_are_those_of_figure_three():
+    values = environments.parameters().set_index(["environment", "category", "stimulus"])["value"]
+    published = {
+        ("deterministic", "A"): {"": 0.67, "000": 0.42, "111": 0.58, "001": 0, "1__": 0.58},
+        ("deterministic", "B"): {"": 0.33, "010": 0.33, "_1_": 0.33},
+        ("probabilistic", "A"): {"": 0.71, "__1": 0.54},
+        ("probabilistic", "B"): {"000": 0.06, "001": 0.29, "111": 0.07, "1__": 0.36},
+    }
+    for key, expected in published.items():
+        assert {name: values[(*key, name)] for name in expected} == pytest.approx(
+            expected, abs=0.007
+        )

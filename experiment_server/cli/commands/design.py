@@ -31,26 +31,22 @@ def command(
     seed: int,
 ) -> None:
     """Find the plankton environment that tests independence best."""
-    from categorylab.analysis.data.writing import write_csv
     from categorylab.analysis.papers.jarecki.design import (
         search_environment,
         separation,
         under_independence,
     )
-    from categorylab.experiment_server.catalogue.copies import plankton_study, write_new
+    from categorylab.designs import write_design
     from categorylab.experiment_server.cli.terminal import print_table
 
     environment = search_environment(
         features, max_class_probability, seed, min_frequency=min_frequency, margin=margin
     )
-    specimens = [
-        ("".join(map(str, bits)), p, p_a) for *bits, p, p_a in environment.itertuples(index=False)
-    ]
-    file = write_new(plankton_study(specimens), output, name)
-    write_csv(environment, output / "environment.csv")
+    file = write_design(environment, output, name)
+    rows = environment.assign(cci=under_independence(environment)).itertuples(index=False)
     print_table(
         ("Stimulus", "P(s)", "P(A given s)", "Under independence"),
-        ((*row, cci) for row, cci in zip(specimens, under_independence(environment), strict=True)),
+        (("".join(map(str, bits)), p, p_a, cci) for *bits, p, p_a, cci in rows),
     )
     click.echo(f"Separation: {separation(environment):.4f}")
     click.echo(f"Wrote {output / 'environment.csv'} and {file}.")

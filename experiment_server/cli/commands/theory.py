@@ -29,8 +29,8 @@ from categorylab.experiment_server.cli.options import output_folder_option
 def command(output: Path, kinds: tuple[str, ...], learners: int, seed: int) -> None:
     """Draw the papers' model figures.
 
-    Hendrickson et al.'s Figs. 1–4, 8 and 11, and Jarecki et al.'s Figs. 4 and A1, from the models
-    alone, each with its numbers as CSV.
+    Hendrickson et al.'s Figs. 1–4, 8, 9 and 11, and Jarecki et al.'s Figs. 2–4 and A1, from the
+    models alone, each with its numbers as CSV.
     """
     from categorylab.analysis.data.writing import write_csv
     from categorylab.analysis.papers.theory import theory_tables
