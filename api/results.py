@@ -106,7 +106,7 @@ def write_report(
         )
     tables = result.tables | method.people_tables(people, source.simulated)
     result = replace(result, tables=tables, notes=[*notes, *result.notes])
-    described = method.sections(people, source.simulated, _description(source))
+    described = method.sections(people, source.simulated, _description(source, people))
     name = asked.name or ("Study" if isinstance(trials, pd.DataFrame) else Path(source.name).name)
     return write_page(result, described, Path(path), name, provenance or {}, reword)
 
@@ -220,5 +220,10 @@ def _factors(source: Source, columns: Sequence[str]) -> Factors:
     return levels.set_axis(list(keys), axis="columns").to_dict("index")
 
 
-def _description(source: Source) -> method.Description | None:
-    return None
+def _description(source: Source, people: Headcount) -> method.Description | None:
+    if not source.studies:
+        return None
+
+    from categorylab.method import description
+
+    return description(source.studies, people.everyone)

@@ -65,7 +65,7 @@ def layouts(topic: str, subject: str) -> dict[str, Layout | None]:
 
     return {
         f"{topic}_means": Layout(
-            f"{subject} by condition",
+            subject,
             LABELS
             | {
                 "Condition": "condition",
@@ -73,6 +73,7 @@ def layouts(topic: str, subject: str) -> dict[str, Layout | None]:
                 "M": lambda r: amount(r.mean, r.measure),
                 "SD": lambda r: amount(r.sd, r.measure),
             },
+            fewest_rows=2,
         ),
         f"{topic}_effects": Layout(
             f"Effects on {subject.lower()}",
@@ -90,7 +91,7 @@ def layouts(topic: str, subject: str) -> dict[str, Layout | None]:
             "correction.",
         ),
         f"{topic}_pairs": Layout(
-            f"{subject}: pairs of conditions",
+            f"{subject} between pairs of conditions",
             LABELS
             | {"Comparison": "comparison", "Difference [95% CI]": difference, **T_TEST}
             | {"p (Holm)": lambda r: probability(r.p_holm), "d": lambda r: number(r.d)},
@@ -117,6 +118,8 @@ def in_words(tables: Mapping[str, pd.DataFrame], topic: str, **labels: str) -> I
         ]
         subject = "the median response time" if measure == "response time" else measure
         subject = f"the share of {subject}" if subject.endswith("responses") else subject
+        if topic == "test" and measure == "accuracy":
+            subject = "accuracy on the items that have a right answer"
         yield Markup("In {}, {} was {}.").format(labels["stage"], subject, Markup("; ").join(each))
     for row in rows_of(tables, f"{topic}_effects", **labels):
         name = f"{row.effect} interaction" if " × " in row.effect else f"effect of {row.effect}"

@@ -57,5 +57,7 @@ def bayes_factor(log10_bf: float) -> str:
     return f"{mantissa:.2f} × 10{str(exponent).translate(SUPERSCRIPT)}"
 
 
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(items) if len(items) <= 2 else f"{', '.join(items[:-1])}, and {items[-1]}"
+def listed(items: Sequence[str], word: str = "and") -> str:
+    if len(items) <= 2:
+        return f" {word} ".join(items)
+    return f"{', '.join(items[:-1])}, {word} {items[-1]}"

@@ -36,7 +36,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Pictures:
-    """Stimuli as participants saw them: rows under a heading, of a caption and a data URL each."""
+    """Stimuli as participants saw them: rows under a heading, of a caption and its HTML each."""
 
     title: str
     note: str

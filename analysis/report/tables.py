@@ -22,6 +22,7 @@ class Layout:
     columns: dict[str, Cell]
     note: str = ""
     reshape: Callable[[pd.DataFrame], pd.DataFrame] = lambda table: table
+    fewest_rows: int = 1  # with fewer, the text says it all
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def shown(tables: Mapping[str, pd.DataFrame], layouts: Mapping[str, Layout | Non
     """A table without a layout is too long to read, and is only written as CSV."""
     found = []
     for name, layout in layouts.items():
-        if layout is None or name not in tables:
+        if layout is None or len(tables.get(name, ())) < layout.fewest_rows:
             continue
         table = layout.reshape(tables[name])
         rows = list(table.itertuples())
@@ -69,7 +70,9 @@ def shown(tables: Mapping[str, pd.DataFrame], layouts: Mapping[str, Layout | Non
         # A column that says nothing is left out, and a label that all rows share joins the title.
         same = {h: cells[0] for h, cells in columns.items() if len(set(cells)) == 1}
         dropped = [h for h, cell in same.items() if h in ("Stage", "Condition") or cell == "–"]
-        title = layout.title + (f" ({same['Stage']})" if "Stage" in same else "")
+        if same.get("Measure", "?") in layout.title.lower():
+            dropped.append("Measure")
+        title = layout.title + (f", in {same['Stage']}" if "Stage" in same else "")
         headers = [header for header in columns if header not in dropped]
         is_text = [isinstance(layout.columns[header], str) for header in headers]
         cells = [list(row) for row in zip(*(columns[header] for header in headers), strict=True)]

@@ -45,7 +45,8 @@ def model_findings(
     if flagged := int((fitted["flags"] != "").sum()):
         findings.notes.append(
             f"{flagged} of {len(fitted)} individual fits are flagged, such as for an estimate on "
-            "its bound. Read the flags, which `fit` lists, before interpreting a parameter."
+            "its bound. Read the flags, which the fit command lists, before interpreting a "
+            "parameter."
         )
     names = list(fitted["model"].unique())
     fitted_models = [model for model in models if getattr(model, "name", model) in names]

@@ -8,7 +8,7 @@ import pandas as pd
 from categorylab.analysis.data import cells
 from categorylab.analysis.data.trials import feature_columns
 
-USUAL_NAMES = {"learn": "learning", "test": "test"}
+USUAL_NAMES = {"learn": "learning", "test": "testing"}
 # Beside the standard ones.
 USED_COLUMNS = {"most_likely", "right_answer", "said_old", "criterion_met", "criterion_window"}
 USED_COLUMNS |= {"exclusion_reason", "simulated"}

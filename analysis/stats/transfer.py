@@ -33,7 +33,12 @@ def transfer_findings(rows: pd.DataFrame, comparer: Comparer) -> None:
         items = own.groupby(["condition", "item"])
         table = items.mean().join(items.sem().drop(columns="old").add_suffix("_se"))
         table.insert(0, "n", items.size())
-        table["old"] = table["old"] > 0.5
+        if stage.groupby(["condition", "item"])["right_answer"].nunique().max() > 1:
+            findings.notes.append(
+                f"In {name}, an item's right answer is not the same for everyone in a condition, "
+                "so its mean response mixes people who learnt different categories."
+            )
+        table["old"] = table["old"] > 0
         order = pd.MultiIndex.from_product([in_order(stage[key]) for key in table.index.names])
         table = table.reindex(order[order.isin(table.index)]).rename_axis(table.index.names)
         findings.add("test_items", table.reset_index(), stage=name)

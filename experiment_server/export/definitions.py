@@ -4,6 +4,7 @@ import tomllib
 from contextlib import closing
 from pathlib import Path
 
+from categorylab.experiment_server.catalogue.images import stored_images
 from categorylab.experiment_server.catalogue.versions import stored_versions
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage.database import open_database
@@ -13,7 +14,12 @@ from categorylab.experiment_server.tasks import task_type
 
 def stored_definitions(name: str, database: str | None) -> dict[int, Study]:
     with closing(open_database(database)) as opened, opened.read() as connection:
-        return {version.number: version.study for version in stored_versions(connection, name)}
+        studies = {version.number: version.study for version in stored_versions(connection, name)}
+        images = stored_images(connection, {d for s in studies.values() for d in s.images.values()})
+    return {
+        number: study.with_images({path: (d, images[d]) for path, d in study.images.items()})
+        for number, study in studies.items()
+    }
 
 
 def exported_definitions(folder: Path) -> dict[int, Study]:

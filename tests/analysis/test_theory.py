@@ -157,13 +157,23 @@ def test_every_number_is_drawn():
         table = tables[name]
         if "curve" in table:
             table = table[~table["curve"].str.startswith("hypothesis")]
-        assert set(table["value"]) <= drawn
+        drawn |= {
+            bar.get_height() for axes in figure.axes for bars in axes.containers for bar in bars
+        }
+        if name == "jarecki_fig2":
+            marks = [
+                line for axes in figure.axes for line in axes.lines if line.get_label() == "wrong"
+            ]
+            assert sum(len(line.get_xdata()) for line in marks) == (~table["correct"]).sum()
+        else:
+            assert set(table["value"]) <= drawn
 
 
 def test_the_command_writes_each_figure_with_its_numbers():
     arguments = ["theory", "-o", "out", "--format", "svg", "--learners", "30", "--seed", "4"]
     assert CliRunner().invoke(main, arguments).exit_code == 0
-    names = [f"hendrickson_fig{n}" for n in (1, 2, 3, 4, 8, 11)] + ["jarecki_fig4", "jarecki_figA1"]
+    names = [f"hendrickson_fig{n}" for n in (1, 2, 3, 4, 8, 9, 11)]
+    names += [f"jarecki_fig{n}" for n in (2, 3, 4, "A1")]
     assert {file.name for file in Path("out").iterdir()} == {
         f"{name}.{kind}" for name in names for kind in ("svg", "csv")
     }

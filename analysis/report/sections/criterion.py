@@ -23,7 +23,7 @@ def _trials(row: Any, quantile: str = "median") -> str:
 LAYOUTS = {
     "criterion_curves": None,
     "criterion_survival": Layout(
-        "Trials to criterion, counting those who never reached it",
+        "Trials to criterion",
         {
             "Stage": "stage",
             "Condition": "condition",
@@ -32,7 +32,7 @@ LAYOUTS = {
             "Median": _trials,
             "Upper quartile": partial(_trials, quantile="upper_quartile"),
         },
-        "Kaplan–Meier estimates.",
+        "Kaplan–Meier estimates, which count those who never reached it.",
     ),
     "criterion_tests": Layout(
         "Log-rank tests on trials to criterion",

@@ -13,7 +13,7 @@ from categorylab.analysis.report.stage_figures import by_block
 from categorylab.analysis.report.tables import shown
 from categorylab.analysis.stats.result import Contrast
 
-LAYOUTS = {"learning": None} | effects.layouts("learning", "Accuracy in learning")
+LAYOUTS = {"learning": None} | effects.layouts("learning", "Accuracy")
 
 
 def section(result: Contrast) -> Section:
@@ -43,7 +43,9 @@ def section(result: Contrast) -> Section:
     figure = Illustration(
         "learning",
         "Accuracy by block",
-        "Means over participants; the bands are ±1 SE, and the level line is chance.",
+        "Means over participants; the bands are ±1 SE, and the level line is chance."
+        + " Someone who stopped by criterion stays at their last block’s accuracy."
+        * ("criterion_survival" in tables),
         partial(by_block, tables["learning"], "Accuracy", chance),
     )
     return Section("Learning", findings, paragraphs, [figure], shown(tables, LAYOUTS), ["rouder"])

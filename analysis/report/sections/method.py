@@ -63,6 +63,8 @@ def _from_trials(trials: pd.DataFrame) -> Description:
     conditions, features = in_order(trials["condition"]), feature_columns(trials)
     design = f"There were {len(conditions)} conditions, between participants: {listed(conditions)}."
     spans = [f"{x} from {trials[x].min():.3g} to {trials[x].max():.3g}" for x in features]
+    if features and trials[features].isin([0, 1]).all(axis=None):
+        spans = [counted(len(features), "binary feature")]
     n_stimuli = len(trials[features or ["item"]].drop_duplicates())
     varied = f", which varied in {listed(spans)}" if spans else ""
     letters = categories(trials)

@@ -73,7 +73,11 @@ def _items_layout(table: pd.DataFrame) -> Layout | None:
     columns |= {"Old": lambda r: "yes" if r.old else "no", "n": lambda r: short(r.n)}
     for name, label in item_measures(table).items():
         columns[label] = partial(lambda r, name: bounded(getattr(r, name), 2), name=name)
-    layout = Layout("Responses to each test item", columns, "Means over participants.")
+    layout = Layout(
+        "Responses to each test item",
+        columns,
+        "Means over participants. An item is old if any of them had met it.",
+    )
     return layout if len(table) <= MOST_ROWS else None
 
 

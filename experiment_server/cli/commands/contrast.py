@@ -82,13 +82,15 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     from categorylab.experiment_server.cli.terminal import print_table
     from categorylab.results import contrast
 
-    result = contrast(source.name, **source.arguments, **given(options))
+    loaded = source.load()
+    result = contrast(loaded, **source.arguments, **given(options))
     stale = result.write(output, with_flags)
     for section in result.sections:
         for table in section.tables:
             print_table(table.headers, table.rows, table.title)
     for sentence in ["These data are simulated."] * result.simulated + result.notes:
-        click.echo(with_flags(sentence))
+        if sentence not in loaded.notes:
+            click.echo(with_flags(sentence))
     click.echo(f"Wrote {len(result.tables)} tables and results.txt to {output}.")
     if stale:
         click.echo(f"Left there by an earlier run, and not from these data: {', '.join(stale)}.")
