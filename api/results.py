@@ -34,7 +34,7 @@ from categorylab.analysis.stats.effects import Comparer, Factors
 from categorylab.analysis.stats.gradient_contrasts import line_findings
 from categorylab.analysis.stats.gradients import CRITICAL_RANGE, range_in_data_units, responses
 from categorylab.analysis.stats.learning import learning_findings
-from categorylab.analysis.stats.model_fits import model_findings
+from categorylab.analysis.stats.model_fits import model_findings, prediction_findings
 from categorylab.analysis.stats.response_times import time_findings
 from categorylab.analysis.stats.result import Findings, NothingToAnalyse
 from categorylab.analysis.stats.stages import USED_COLUMNS, staged
@@ -152,10 +152,13 @@ def _analysed(
     missed = excluded_for_missing_it(everyone, findings)
     tried = pd.concat([rows, staged(missed)], ignore_index=True) if len(missed) else rows
     criterion_findings(tried, asked.criterion, findings)
-    if "gradients" not in findings.tables() or "confidence" in rows or _test_stages(rows) > 1:
+    if "gradients" not in findings or "confidence" in rows or _test_stages(rows) > 1:
         transfer_findings(rows, comparer)
     time_findings(rows, comparer)
-    if fitted is not None:
+    if fitted == [] and "pi_distribution" in findings:  # The paper has fitted its own.
+        fits = findings.tables()["model_fits"][["participant", "pi", "delta"]]
+        prediction_findings(trials, rows, ["disc-lm"], fits, findings)
+    elif fitted is not None:
         with findings.attempt("fitted models"):
             options["Models"] = "; ".join(model_findings(trials, rows, fitted, findings))
 

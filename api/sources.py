@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 import pandas as pd
 
 from categorylab.analysis.data.headcount import Headcount
+from categorylab.analysis.data.labels import with_our_labels
 from categorylab.analysis.data.reading import ReadOptions, TrialFile, read_file, read_table
 from categorylab.analysis.data.trials import is_export, summary
 from categorylab.analysis.errors import AnalysisError, notes_log
@@ -101,14 +102,18 @@ def source_arguments(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: arguments.pop(name) for name in _OPTIONS & set(arguments)}
 
 
-def takes_source(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Let a function of a trial table take any source, and the arguments of `load_source`."""
+def takes_source(function: Callable[..., Result], in_place: bool = False) -> Callable[..., Result]:
+    """Let a function of a trial table take any source, and the arguments of `load_source`.
+
+    With `in_place`, a DataFrame without such arguments keeps its index and its order.
+    """
 
     @wraps(function)
     def with_source(trials: SourceLike, *args: Any, **kwargs: Any) -> Result:
         how = source_arguments(kwargs)
-        table = load_source(trials, **how).trials
-        return function(table, *args, **kwargs)
+        if in_place and isinstance(trials, pd.DataFrame) and not how:
+            return function(with_our_labels(trials, {}, [], letters=True), *args, **kwargs)
+        return function(load_source(trials, **how).trials, *args, **kwargs)
 
     return with_source
 

@@ -32,11 +32,10 @@ def model_findings(
     require_features(trials)
     if trials.loc[trials["phase"] != "test", "category"].isna().all() and not models:
         raise AnalysisError("The data do not hold the examples that participants saw.")
-    tables = findings.tables()
-    models = models or usual_models(trials, "gradients" in tables)
+    models = models or usual_models(trials, "gradients" in findings)
     fits = fit(trials, models, loss="likelihood")
     # Jarecki et al.'s fits, by their own procedure, have the first claim to the name.
-    findings.add("likelihood_fits" if "model_fits" in tables else "model_fits", fits)
+    findings.add("likelihood_fits" if "model_fits" in findings else "model_fits", fits)
     findings.notes += category_notes(trials)
     for (model, reason), n in fits.groupby(["model", "not_fitted"], sort=False).size().items():
         if reason:
@@ -50,17 +49,30 @@ def model_findings(
         )
     names = list(fitted["model"].unique())
     fitted_models = [model for model in models if getattr(model, "name", model) in names]
-    for model, own in prediction_table(trials, fitted_models, fitted).groupby("model", sort=False):
-        predicted = rows[["participant", "trial"]].merge(own, "left").set_axis(rows.index)
-        findings.add("model_parameters", _parameters(fitted[fitted["model"] == model]), model=model)
-        _over_blocks(rows, predicted, model, findings)
-        if "gradients" in tables:
-            _over_gradients(trials, predicted["p_a"], model, findings)
-        else:
-            _over_items(rows, predicted, model, findings)
+    for name in names:
+        findings.add("model_parameters", _parameters(fitted[fitted["model"] == name]), model=name)
+    prediction_findings(trials, rows, fitted_models, fitted, findings)
     if len(names) > 1:
         _comparison(compare(fitted), names, findings)
     return names
+
+
+def prediction_findings(
+    trials: pd.DataFrame,
+    rows: pd.DataFrame,
+    models: Sequence[str | Model],
+    fits: pd.DataFrame,
+    findings: Findings,
+) -> None:
+    """The models' mean predictions, for whatever the data's own tables show."""
+    for model, own in prediction_table(trials, models, fits).groupby("model", sort=False):
+        own = own.filter(regex="^(participant|trial|p_[a-l])$")
+        predicted = rows[["participant", "trial"]].merge(own, "left").set_axis(rows.index)
+        _over_blocks(rows, predicted, model, findings)
+        if "gradients" in findings:
+            _over_gradients(trials, predicted["p_a"], model, findings)
+        else:
+            _over_items(rows, predicted, model, findings)
 
 
 def _parameters(fits: pd.DataFrame) -> pd.DataFrame:

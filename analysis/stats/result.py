@@ -42,6 +42,9 @@ class Findings:
         if len(frame):
             self._parts[table].append(frame.assign(**labels)[[*labels, *frame.columns]])
 
+    def __contains__(self, table: str) -> bool:
+        return table in self._parts
+
     @contextmanager
     def attempt(self, what: str) -> Iterator[None]:
         try:

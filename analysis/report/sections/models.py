@@ -89,7 +89,7 @@ LAYOUTS["model_parameters"] = Layout(
 def section(result: Contrast) -> Section:
     tables = result.tables
     if "Models" not in result.options:
-        return Section("Models")
+        return Section("The model over the data", figures=list(_figures(tables)))
     models = result.options["Models"].split("; ")
     known = {
         model: next(
@@ -125,7 +125,11 @@ def _figures(tables: dict[str, pd.DataFrame]) -> Iterator[Illustration]:
         draw = partial(
             stage_figures.predicted_learning, tables["model_learning"], tables["learning"]
         )
-        yield Illustration("model_learning", "Fitted models over the learning curves", mean, draw)
+        title = "Fitted models over the learning curves"
+        unscored = " The trials that a criterion constrained are predicted, but not fitted."
+        yield Illustration(
+            "model_learning", title, mean + unscored * ("criterion_survival" in tables), draw
+        )
     if "model_items" in tables:
         yield Illustration(
             "model_items",
