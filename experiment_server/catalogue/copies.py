@@ -65,9 +65,13 @@ def plankton_study(environment: Iterable[tuple[str, float, float]]) -> TOMLDocum
     return document
 
 
-def write_new(document: TOMLDocument, folder: Path, name: str) -> Path:
-    if not re.match(NAME_PATTERN, name):
+def require_name(name: str) -> None:
+    if not re.fullmatch(NAME_PATTERN, name):
         raise UserError("Name the study with only letters, digits, - and _; it is part of a URL.")
+
+
+def write_new(document: TOMLDocument, folder: Path, name: str) -> Path:
+    require_name(name)
     file, text = folder / f"{name}.toml", tomlkit.dumps(document)
     if file.exists() and file.read_text(encoding="utf-8", errors="replace") != text:
         raise UserError(f"{file} exists already. Choose another name, or move that file.")

@@ -19,8 +19,12 @@ _RASTERS = {"PNG": "image/png", "JPEG": "image/jpeg", "WEBP": "image/webp"}
 
 def read_image(folder: StudyFolder, path: str) -> tuple[str, Image]:
     content = folder.read(path, limits.IMAGE_BYTES)
-    media_type = (_svg if path.lower().endswith(".svg") else _raster)(content, path)
-    return hashlib.sha256(content).hexdigest()[:32], Image(media_type, content)
+    return hashlib.sha256(content).hexdigest()[:32], Image(media_type(content, path), content)
+
+
+def media_type(content: bytes, path: str) -> str:
+    """Raises ValueError unless it is an image that can be shown."""
+    return (_svg if path.lower().endswith(".svg") else _raster)(content, path)
 
 
 def _raster(content: bytes, path: str) -> str:

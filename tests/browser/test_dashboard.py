@@ -1,5 +1,6 @@
 import re
 import zipfile
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -8,8 +9,9 @@ from categorylab.experiment_server.dashboard.access import PASSWORD_VARIABLE
 from categorylab.experiment_server.simulation.run import simulate
 from tests.browser.visit import Visit
 from tests.people import Person
-from tests.processes import Server, categorylab, free_port
+from tests.processes import Server, categorylab, free_port, wait_until
 from tests.researcher import PASSWORD, name_of, wrongly
+from tests.server.test_editor import WITH_IMAGES, png
 from tests.studies import SHORT_PLANKTON, short_lines, write_study
 
 PROLIFIC_ID = "5f3a9c77e1b2d4a6c8e0f1a3"
@@ -137,7 +139,17 @@ def test_no_page_is_wider_than_a_phone(app, server, open_page):
     person = Person(app, "short", f"?PROLIFIC_PID={'x' * 200}").start()
     person.until("demographics", wrongly).respond({"comments": "y" * 500})
     page = log_in(open_page(360, 640), server)
-    tabs = ("", "/recruit", "/participants", "/pay", "/data", "/audit")
+    tabs = (
+        "",
+        "/recruit",
+        "/participants",
+        "/pay",
+        "/data",
+        "/audit",
+        "/edit",
+        "/earlier",
+        "/prolific",
+    )
     paths = [f"/studies/{study}{tab}" for study in ("short", name) for tab in tabs]
     paths += [f"/studies/{name}?simulated=1", "/sessions/1", f"/sessions/{person.session.id}"]
     for path in ["", "/erase", *paths]:
@@ -153,3 +165,41 @@ def test_a_live_page_says_when_it_is_stale_and_leaves_when_the_login_ends(server
     expect(page.locator("#offline")).to_be_hidden()
     categorylab("password", "--database", server.database)
     expect(page).to_have_url(re.compile("/lab/one/admin/login"))
+
+
+def test_a_student_makes_edits_illustrates_and_previews_a_study(server, open_page):
+    page = log_in(open_page(), server)
+    page.get_by_label("Name, which").fill("mine")
+    page.get_by_label("Start from").select_option("five-four")
+    click(page, "Make the study")
+    text, verdict = page.get_by_label("mine.toml"), page.locator("#verdict")
+    text.fill(WITH_IMAGES)
+    click(page, "Save")
+    expect(verdict).to_contain_text("Not saved")
+    expect(page.locator("#gutter mark")).to_have_text(["8", "9"])
+    click(page, "Line 9")
+    assert "blue.png" in text.evaluate("t => t.value.slice(t.selectionStart, t.selectionEnd)")
+
+    files = {"red.png": png("red"), "blue.png": png("blue"), "bad.png": b"no image"}
+    page.get_by_label("Files", exact=True).set_input_files(
+        [{"name": name, "mimeType": "image/png", "buffer": data} for name, data in files.items()]
+    )
+    click(page, "Add the files")
+    expect(page.locator("#upload")).to_contain_text("Files added: 2. bad.png is not a whole PNG")
+    expect(verdict).to_contain_text("No mistakes, not yet saved")
+    expect(page.locator("#files img").first).to_have_js_property("naturalWidth", 8)
+    for number in (1, 2):  # the tab does not grow old by its own saves
+        text.fill(f"{WITH_IMAGES}# {number}")
+        text.press("Control+s")
+        wait_until(lambda n=number: Path("studies/mine.toml").read_text().endswith(f"# {n}"), 10)
+        expect(verdict).to_contain_text("Saved.")
+        verdict.evaluate("v => v.querySelector('#said').remove()")
+    with page.expect_popup() as popup:
+        follow(page, "Preview only")
+    assert Visit(popup.value).screen == "consent"
+
+    categorylab("password", "--database", server.database)
+    text.fill("typed after the login ended")
+    click(page, "Save")
+    expect(verdict).to_contain_text("not logged in")
+    expect(text).to_have_value("typed after the login ended")

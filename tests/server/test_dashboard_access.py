@@ -26,6 +26,7 @@ ROUTE_VALUES = {
     "number": 1,
     "which": "bonus",
     "choice": "delete",
+    "file": "a.png",
     "recruiter": "prolific",
 }
 FORM = {

@@ -4,6 +4,7 @@ from flask import Flask
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.web.admin import (
+    editor,
     files,
     formats,
     guard,
@@ -16,7 +17,17 @@ from categorylab.experiment_server.web.admin import (
 from categorylab.experiment_server.web.admin.common import Dashboard, routes
 from categorylab.experiment_server.web.settings import Settings
 
-__all__ = ["files", "guard", "paying", "people", "prolific", "recruiting", "register", "studies"]
+__all__ = [
+    "editor",
+    "files",
+    "guard",
+    "paying",
+    "people",
+    "prolific",
+    "recruiting",
+    "register",
+    "studies",
+]
 
 
 def register(app: Flask, catalogue: Catalogue, settings: Settings) -> None:

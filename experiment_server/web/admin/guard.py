@@ -15,7 +15,7 @@ from categorylab.experiment_server.errors import Refusal, UserError
 from categorylab.experiment_server.web.admin.common import database, routes, set_cookie, show
 
 COOKIE = "categorylab_login"
-_LARGE_REQUESTS = {"admin.import_earlier": limits.UPLOAD_BYTES}
+_LARGE_REQUESTS = ("admin.import_earlier", "admin.add_files", "admin.save")
 
 
 @routes.before_request
@@ -34,7 +34,9 @@ def require_login() -> Response | None:
         abort(403, "You are not logged in, so nothing was changed. Log in and try again.")
     if reads:
         return None
-    request.max_content_length = _LARGE_REQUESTS.get(str(request.endpoint))
+    request.max_content_length = (
+        limits.UPLOAD_BYTES if request.endpoint in _LARGE_REQUESTS else None
+    )
     request.max_form_memory_size = request.max_content_length
     if not hmac.compare_digest(request.form.get("csrf", "").encode(), g.csrf.encode()):
         abort(403, "This form is out of date, so nothing was changed. Reload it and try again.")

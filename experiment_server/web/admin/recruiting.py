@@ -6,6 +6,7 @@ from pathlib import PurePath
 from flask import request
 from werkzeug import Response
 
+from categorylab.experiment_server.dashboard.monitoring import Watched
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.recruiting import earlier, links
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
@@ -27,24 +28,29 @@ from categorylab.experiment_server.web.admin.common import (
 from categorylab.experiment_server.web.admin.searches import searched, to_results
 
 
+def _address(name: str) -> str:
+    return f"{(dashboard().settings.public_url or request.url_root).rstrip('/')}/s/{name}"
+
+
+def preview_links(watched: Watched) -> dict[str, str]:
+    name, secret = watched.name, secret_key(database(), "preview")
+    return {
+        one.name: f"{_address(name)}?preview={links.preview_key(secret, name, one.name)}"
+        for one in (watched.study.conditions if watched.study else [])
+    }
+
+
 @routes.get("/studies/<name>/recruit")
 def recruit(name: str) -> Response:
-    watched = watch(name, "real")
-    base = (dashboard().settings.public_url or request.url_root).rstrip("/")
-    address = f"{base}/s/{name}"
-    secret = secret_key(database(), "preview")
-    previews = {
-        condition.name: f"{address}?preview={links.preview_key(secret, name, condition.name)}"
-        for condition in (watched.study.conditions if watched.study else [])
-    }
+    watched, address = watch(name, "real"), _address(name)
     with database().read() as connection:
         listed = earlier.extent(connection, name)
     return show(
         "recruit",
         watched=watched,
         links={key: address + recruiter.query for key, recruiter in RECRUITERS.items()},
-        is_public=base.startswith("https:"),
-        previews=previews,
+        is_public=address.startswith("https:"),
+        previews=preview_links(watched),
         listed=listed,
         recruiting=recruiting_now(dashboard().catalogue, name) if watched.study else Recruiting(),
         only_previews=dashboard().settings.is_public
