@@ -46,20 +46,24 @@ class Runner:
         self, work: Callable[[Job], Done], jobs: Sequence[Job], threads: bool = False
     ) -> list[Done]:
         """The results, in the order of the jobs. `threads` start faster than processes."""
-        each = partial(_on_one_thread, work)
-        if self.dask:
-            arriving = _on_cluster(each, jobs, self.dask)
-        elif threads:
-            arriving = _in_threads(work, jobs, self.workers or os.cpu_count() or 1)
-        else:
-            arriving = _in_processes(each, jobs, self.workers)
         results: list[Done] = []
-        with closing(arriving):  # so that Ctrl-C ends the workers
+        with closing(self.results(work, jobs, threads)) as arriving:  # so that Ctrl-C ends workers
             for result in arriving:
                 results.append(result)
                 if self.progress:
                     self.progress(len(results), len(jobs))
         return results
+
+    def results(
+        self, work: Callable[[Job], Done], jobs: Sequence[Job], threads: bool = False
+    ) -> Generator[Done]:
+        """The same, as they arrive."""
+        each = partial(_on_one_thread, work)
+        if self.dask:
+            return _on_cluster(each, jobs, self.dask)
+        if threads:
+            return _in_threads(work, jobs, self.workers or os.cpu_count() or 1)
+        return _in_processes(each, jobs, self.workers)
 
 
 def blocks(total: int, size: int) -> list[range]:

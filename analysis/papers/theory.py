@@ -8,6 +8,7 @@ import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import belief, predict
+from categorylab.analysis.models.people import People
 from categorylab.analysis.papers.jarecki import environments
 
 # Hendrickson, Perfors, Navarro and Ransom (2019).
@@ -134,9 +135,9 @@ def learning_curves(
         stimulus = drawn["stimulus"].mask(pool & (drawn["p_a"] < 0.5), ONE_FEATURE)
         for pi, delta in product(pis, deltas):
             p_a = predict(drawn, "disc-lm", {"pi": pi, "delta": delta})
-            lean = np.sign((p_a - 0.5).round(9))
+            chooses_a = People().chances(np.column_stack([p_a, 1 - p_a]), maximise=True)[:, 0]
             measures = {
-                "accuracy": (0.5 + lean * (drawn["p_a"] - 0.5), stimulus),
+                "accuracy": (0.5 + (2 * chooses_a - 1) * (drawn["p_a"] - 0.5), stimulus),
                 "belief": (belief(drawn, pi, delta), pd.Series("all", drawn.index)),
             }
             for measure, (values, group) in measures.items():

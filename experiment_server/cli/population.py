@@ -6,7 +6,14 @@ from typing import Any
 
 import click
 
+from categorylab.experiment_server.cli.options import name_values
 from categorylab.experiment_server.simulation.population import Population, Setting
+
+
+def _range(text: str) -> Setting:
+    low, high = sorted(map(float, text.split(",")))
+    return low, high
+
 
 _SHARE = click.FloatRange(0, 1)
 _MODEL = click.option(
@@ -17,12 +24,14 @@ _OPTIONS = [
         "--fix",
         multiple=True,
         metavar="NAME=V",
+        callback=name_values(float),
         help="A parameter's value for everyone; CONDITION:NAME=V sets it in one condition.",
     ),
     click.option(
         "--vary",
         multiple=True,
         metavar="NAME=LOW,HIGH",
+        callback=name_values(_range),
         help="Draw each person's value uniformly from this range; takes CONDITION: too.",
     ),
     click.option(
@@ -36,7 +45,7 @@ _OPTIONS = [
         "--choice-rule",
         type=click.Choice(["max", "sample"]),
         help="Pick the likelier class, or sample by its probability. "
-        "[default: max where feedback follows, else sample]",
+        "[default: max on plankton, else sample]",
     ),
     click.option(
         "--slip",
@@ -57,17 +66,6 @@ _OPTIONS = [
 ]
 
 
-def _setting(text: str, option: str, form: str) -> tuple[str, Setting]:
-    name, _, value = text.partition("=")
-    try:
-        if option == "--fix":
-            return name.strip(), float(value)
-        low, high = sorted(map(float, value.split(",")))
-    except ValueError:
-        raise click.BadParameter(f"write {form}, not {text!r}", param_hint=option) from None
-    return name.strip(), (low, high)
-
-
 def population_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Add the options, and hand the command one argument, `population`."""
     return _MODEL(options_but_model(command))
@@ -77,11 +75,9 @@ def options_but_model(command: Callable[..., Any]) -> Callable[..., Any]:
     """The same, for a command that names its models in its own way."""
 
     @wraps(command)
-    def gather(fix: list[str], vary: list[str], model: str | None = None, **given: Any) -> Any:
-        settings = dict(_setting(text, "--fix", "NAME=V") for text in fix)
-        settings |= dict(_setting(text, "--vary", "NAME=LOW,HIGH") for text in vary)
+    def gather(fix: dict, vary: dict, model: str | None = None, **given: Any) -> Any:
         manner = ("choice_rule", "slip", "rating_noise", "careless", "dropout", "leaning")
-        population = Population(model, settings, **{name: given.pop(name) for name in manner})
+        population = Population(model, fix | vary, **{name: given.pop(name) for name in manner})
         return command(population=population, **given)
 
     for option in reversed(_OPTIONS):

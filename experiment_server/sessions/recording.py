@@ -88,6 +88,7 @@ class Recording:
         self._stored_step = self.step
         self._changes: dict[str, Any] = {name: getattr(session, name) for name in _RUNNING}
         self._trials: list[dict[str, Any]] = []
+        self._taken: list[Trial] = []  # the same trials, as the rules see them
         self._events: list[dict[str, Any]] = []
 
     def take(self, response: Response, now: float) -> Trial | None:
@@ -143,7 +144,7 @@ class Recording:
         else:
             stored = database.write_together(self._write)
         if stored:
-            self._stored_step, self._trials, self._events = self.step, [], []
+            self._stored_step, self._trials, self._taken, self._events = self.step, [], [], []
         return stored
 
     def _outcome(self, response: Response, now: float) -> Outcome:
@@ -171,7 +172,8 @@ class Recording:
             connection.execute(_ADD_TRIALS, later)
         browser_events.add(connection, self._events)
         if ended_by := self._changes.get("ended_by"):
-            stored = read_trials(connection, session.id)
+            has_all = len(self._taken) == self._changes["n_trials"]
+            stored = self._taken if has_all else read_trials(connection, session.id)
             verdicts = exclusions.judge(connection, session, self.task, stored, ended_by)
             judged = update(sessions).where(sessions.c.id == session.id)
             connection.execute(judged, exclusions.verdict_columns(verdicts))
@@ -206,6 +208,8 @@ class Recording:
                 **trial_columns(trial),
             }
         )
+        trial.rt_ms, trial.away_ms = self._trials[-1]["rt_ms"], during.get("away_ms", 0)
+        self._taken.append(trial)
         changes["last_feedback_ms"] = changes["last_timing"] = None
 
     def _log(self, kind: str, detail: dict[str, Any], now: float) -> None:

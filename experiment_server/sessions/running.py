@@ -2,8 +2,8 @@
 
 import json
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from sqlalchemy import Connection, Row, bindparam, select
@@ -34,7 +34,7 @@ class Sessions:
             # Only what is stored may refuse an answer.
             with suppress(Refusal):
                 return self._record(name, remembered, response)
-        session = self._find(name, response)
+        session = self.find(name, response)
         if response.step != session.step or session.status == "withdrawn":
             return self._repeat(session, response)
         return self._record(name, Recording(session, self._task(session)), response)
@@ -42,7 +42,7 @@ class Sessions:
     def _record(self, name: str, recording: Recording, response: Response) -> Reply:
         trial = recording.take(response, time.time())
         if not recording.store(self.database):
-            return self._repeat(self._find(name, response), response)
+            return self._repeat(self.find(name, response), response)
         reply = self._reply(recording, trial)
         if recording.position.state["stage"] == "task":
             if len(self._recent) >= _MOST_RECENT:
@@ -50,15 +50,13 @@ class Sessions:
             self._recent[name, response.token, recording.step] = recording
         return reply
 
-    def play(self, name: str, who: Message, player: Callable[[Reply], Response | None]) -> Reply:
-        """Answer for as long as `player` does, by the same rules but in one transaction."""
-        session = self._find(name, who)
+    @contextmanager
+    def in_one_go(self, name: str, who: Message) -> Iterator[Recording]:
+        """For many answers, by the same rules but in one transaction."""
+        session = self.find(name, who)
         recording = Recording(session, self._task(session))
-        reply = self._reply(recording, None)
-        while (response := player(reply)) is not None:
-            reply = self._reply(recording, recording.take(response, time.time()))
+        yield recording
         recording.store(self.database)
-        return self.current(self._find(name, who))
 
     def current(self, session: Row) -> Reply:
         """Where a session stands."""
@@ -71,7 +69,7 @@ class Sessions:
             return Reply(task.study, screen, session.kind, session.step, task)
         return self._reply(Recording(session, task), None)
 
-    def _find(self, name: str, who: Message) -> Row:
+    def find(self, name: str, who: Message) -> Row:
         with self.database.engine.connect() as connection:
             session = connection.execute(BY_TOKEN, {"token_hash": who.token_hash}).first()
         if session is None or session.study != name:

@@ -45,7 +45,7 @@ def model_in_words(model: Model, population: Population) -> str:
     return f"Simulated people follow {model.name}, with {rest}its default parameters."
 
 
-def manner_in_words(population: Population, trials: Sequence[Trial]) -> list[str]:
+def manner_in_words(population: Population, task: str, trials: Sequence[Trial]) -> list[str]:
     """Leaning, response rule, carelessness and dropout, as they bear on such trials."""
     feedback = any(trial.phase == "learn" for trial in trials)
     rated = any(trial.rating is not None for trial in trials)
@@ -53,18 +53,18 @@ def manner_in_words(population: Population, trials: Sequence[Trial]) -> list[str
     if population.leaning:
         sentences.append(
             f"Each has a lasting preference for or against A, with an SD of {population.leaning:g} "
-            "in log odds (--leaning)."
+            "in log odds."
         )
-    if population.rule(feedback) == "max":
+    if population.rule(task, feedback) == "max":
         sentences.append(
             f"They choose the likelier class, but guess on {100 * population.slip:g}% of trials."
         )
     else:
-        sentences.append("Choices are sampled from P(A).")
+        sentences.append("Choices are sampled from the model's probabilities.")
     if rated and "noise" not in population.settings:
         sentences.append(f"Ratings scatter around P(A) with an SD of {population.rating_noise:g}.")
     sentences.append(
-        f"{100 * population.careless:g}% guess throughout (--careless) and "
-        f"{100 * population.dropout:g}% drop out (--dropout)."
+        f"{100 * population.careless:g}% guess throughout and "
+        f"{100 * population.dropout:g}% drop out."
     )
     return sentences

@@ -16,7 +16,7 @@ Z_95 = 1.96
 
 
 def session_lengths(
-    study: Study, population: Population, seconds_a_trial: float, seed: int, people: range
+    study: Study, population: Population, seconds_a_trial: float | None, seed: int, people: range
 ) -> pd.DataFrame:
     """A row for each of these people in each condition."""
     rows = []

@@ -20,11 +20,11 @@ from categorylab.analysis.stats.range_check import range_notes
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell
 from categorylab.experiment_server.simulation import assumptions, evidence, lengths
-from categorylab.experiment_server.simulation.crowds import crowd_for, generalization_trials
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.replication import Comparison, Experiment, comparisons
+from categorylab.experiment_server.simulation.samplers import generalization_trials, sampler_for
 from categorylab.experiment_server.simulation.sessions import (
-    SECONDS_A_TRIAL,
+    SECONDS_A_PLANKTON_TRIAL,
     load,
     open_conditions,
     rehearse,
@@ -63,7 +63,7 @@ def power(
     null: bool = False,
     critical_range: tuple[float, float] = CRITICAL_RANGE,
     prior_scale: float = FIXED_SCALE,
-    seconds_a_trial: float = SECONDS_A_TRIAL,
+    seconds_a_trial: float | None = None,
     seed: int = 0,
     workers: int | None = None,
     dask: str | None = None,
@@ -78,10 +78,9 @@ def power(
     runner, study = Runner(workers, dask, progress), load(study, studies_folder)
     conditions = open_conditions(study)
     sizes = sorted(set(_default_sizes(study) if sizes is None else sizes))
-    _check(sizes, replications, threshold, target, seconds_a_trial)
+    _check(sizes, replications, threshold, target, seconds_a_trial or 0)
     check_scale(prior_scale)
     population = population or Population()
-    population.require_conditions([condition.name for condition in study.conditions])
     rehearsals = [rehearse(study, condition, population) for condition in conditions]
     tested = [generalization_trials(trials) for trials in rehearsals]
     leaning = assumptions.usual_leaning(rehearsals[0]) if all(tested) else 0
@@ -90,21 +89,25 @@ def power(
 
     if not all(tested):
         if null:
-            raise UserError("This study's power analysis has no Bayes factors, so no --null.")
+            raise UserError("This study's power analysis has no Bayes factors, so no `null=True`.")
         work = partial(lengths.session_lengths, study, population, seconds_a_trial, seed)
         sessions = pd.concat(runner.map(work, blocks(replications, SESSIONS_A_JOB)))
-        if study.task == "plankton":
-            assumed.append(f"A trial takes {seconds_a_trial:g} seconds (--seconds-a-trial).")
+        if study.task == "plankton" and seconds_a_trial is None:
+            seconds_a_trial = SECONDS_A_PLANKTON_TRIAL
+        if seconds_a_trial is not None:
+            assumed.append(f"A trial takes {seconds_a_trial:g} seconds.")
         return _lengths(study, sessions, sizes, assumed, _if_alike(population))
 
     kinds = ["choice" if trials[0].rating is None else "rating" for trials in tested]
     compared = comparisons({c.name: kind for c, kind in zip(conditions, kinds, strict=True)})
     values = _critical_values(tested, critical_range, compared)
     sources = [conditions[kinds.index(kind)] for kind in kinds] if null else conditions
-    crowds = [crowd_for(study, source, population, values, seed_for(seed)) for source in sources]
+    samplers = [
+        sampler_for(study, source, population, values, seed_for(seed)) for source in sources
+    ]
     differs = _truth(study, sources, population, values, compared)
     cells = [Cell(condition.name, condition.quota or 1, 0, 0) for condition in conditions]
-    experiment = Experiment(cells, crowds, compared, sizes, prior_scale, seed)
+    experiment = Experiment(cells, samplers, compared, sizes, prior_scale, seed)
     done = runner.map(experiment.run, blocks(replications, REPLICATIONS_A_JOB))
     factors, sums = (pd.concat(parts, ignore_index=True) for parts in zip(*done, strict=True))
 
@@ -159,7 +162,7 @@ def _in_words(study: Study, population: Population, rehearsals: list[Sequence[Tr
     trials = [trial for rehearsal in rehearsals for trial in rehearsal]
     return [
         assumptions.model_in_words(get_model(population.model_for(study.task)), population),
-        *assumptions.manner_in_words(population, trials),
+        *assumptions.manner_in_words(population, study.task, trials),
     ]
 
 
@@ -182,7 +185,7 @@ def _critical_values(
     if not 2 <= len(values) <= most:
         raise UserError(
             f"Bayes factors need 2 to {most} test values in the critical range, and {low:g} to "
-            f"{high:g} holds {len(values)}. Choose another with --critical-range."
+            f"{high:g} holds {len(values)}. Choose another with `critical_range=`."
         )
     return values
 
@@ -196,8 +199,8 @@ def _truth(
 ) -> dict[tuple[str, str], bool]:
     """Conditions differ if the same people, put into each of them, would believe differently."""
     careful = replace(population, careless=float(population.careless == 1), dropout=0)
-    crowds = [crowd_for(study, source, careful, values, 0) for source in sources]
-    beliefs = np.array([crowd.draw(0, TWINS).beliefs for crowd in crowds])
+    samplers = [sampler_for(study, source, careful, values, 0) for source in sources]
+    beliefs = np.array([sampler.draw(0, TWINS).beliefs for sampler in samplers])
     return {
         (kind, name): bool((np.ptp(beliefs[list(members)], axis=0) > 1e-9).any())
         for kind, name, members in compared

@@ -2,32 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.trials import prepare_trials
 from categorylab.analysis.fitting import fit
+from categorylab.analysis.fitting.scoring import scored
 from categorylab.analysis.models import Model, get_model
+from categorylab.analysis.models.parameters import LETTERS
 from categorylab.analysis.parallel import Progress, Runner, blocks
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell, least_filled
 from categorylab.experiment_server.simulation import assumptions, recovery_tables
-from categorylab.experiment_server.simulation.bot import Bot
+from categorylab.experiment_server.simulation.generators import Generator, generators
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.sessions import (
-    SECONDS_A_TRIAL,
+    SECONDS_A_PLANKTON_TRIAL,
     Session,
     load,
     open_conditions,
-    plankton_trials,
     rehearse,
     seed_for,
     take,
-    trial_table,
+    take_task,
 )
-from categorylab.experiment_server.simulation.truths import Generator, generators
+from categorylab.experiment_server.simulation.trial_table import trial_table
 from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 
@@ -74,16 +78,21 @@ def recover(
     population.require_conditions([condition.name for condition in study.conditions])
     conditions = open_conditions(study)
     seen = [trial for c in conditions for trial in rehearse(study, c, Population(chosen[0]))]
-    sources, freed = generators(chosen, population.settings, free, len(seen[0].stimulus))
+    if len(widths := {len(trial.stimulus) for trial in seen}) > 1 or 0 in widths:
+        raise UserError("Models need every item of the study to have the same features, `x`.")
+    x, taught = np.array([trial.stimulus for trial in seen]), {trial.category for trial in seen}
+    sources = generators(chosen, population.settings, free, x, len(taught & set(LETTERS)) or 2)
     for source, condition in product(sources, conditions):
         rehearse(study, condition, Population(source.model, source.settings))
 
-    plan = _Plan(study, sources, population, freed, loss, trials, include_excluded, seed)
+    plan = _Plan(study, sources, population, loss, trials, include_excluded, seed)
     assigned = _assign(conditions, n)
     people = [[(person, assigned[person]) for person in some] for some in blocks(n, PEOPLE_A_JOB)]
     done = [each for each in runner.map(plan.run, list(product(sources, people))) if each]
     if not done:
-        raise UserError(f"Every simulated person dropped out or was excluded. {plan.remedy}")
+        raise UserError(
+            f"Everyone dropped out, was excluded or has no trial to score. {plan.remedy}"
+        )
     fits, estimates = (pd.concat(parts, ignore_index=True) for parts in zip(*done, strict=True))
 
     tables = {"fits": fits}
@@ -95,7 +104,7 @@ def recover(
     assumed = [
         f"{n:,} simulated people for each model.",
         *(source.in_words(estimated.get(source.model.name, ())) for source in sources),
-        *assumptions.manner_in_words(population, seen),
+        *assumptions.manner_in_words(population, study.task, seen),
         *plan.length_in_words(),
     ]
     return Recovery(tables, assumed, [note for s in sources for note in plan.losses(s, fits, n)])
@@ -107,7 +116,7 @@ def _check(study: Study, models: list[Model], n: int, trials: int | None) -> Non
     if not 1 <= n <= MOST_PEOPLE:
         raise UserError(f"Simulate 1 to {MOST_PEOPLE:,} people a model, not {n:,}.")
     if trials is not None and study.task != "plankton":
-        raise UserError("--trials is for plankton studies. This study's file sets its length.")
+        raise UserError("`trials=` is for plankton studies. This study's file sets its length.")
     if trials is not None and not 2 <= trials <= limits.TRIALS_A_SESSION:
         raise UserError(f"A session has 2 to {limits.TRIALS_A_SESSION:,} trials, not {trials:,}.")
 
@@ -120,12 +129,19 @@ def _assign(conditions: list[Condition], n: int) -> list[str]:
     return assigned
 
 
+class _FixedLength(PlanktonTask):
+    length: int
+    ended_by: str | None
+
+    def ending(self, number: int, record: object, seconds: float) -> str | None:
+        return self.ended_by if number == self.length else None
+
+
 @dataclass(frozen=True)
 class _Plan:
     study: Study
     sources: list[Generator]
     population: Population
-    freed: list[str]
     loss: str | None
     trials: int | None
     include_excluded: bool
@@ -139,52 +155,53 @@ class _Plan:
 
     @property
     def remedy(self) -> str:
-        fixed = ", or give --trials" if self.study.task == "plankton" else ""
-        return f"To fit the excluded too, add --include-excluded{fixed}."
+        fixed = ", or give `trials=`" if self.study.task == "plankton" else ""
+        return f"To fit the excluded too, add `include_excluded=True`{fixed}."
 
     def run(
         self, job: tuple[Generator, list[tuple[int, str]]]
     ) -> tuple[pd.DataFrame, pd.DataFrame] | None:
         """The fits of these people, and their estimates beside the truth."""
         source, people = job
-        sessions, truths = {}, {}
+        sessions, truths = {}, dict[str, Any]()
         for person, condition in people:
             name = f"{source.model.name} {person + 1:06}"
             seed = seed_for(self.seed, source.model.name, person)
-            truths[name] = source.draw(condition, seed, self.population.rating_noise)
-            own = replace(self.population, model=source.model, settings=truths[name])
+            own = source.person(self.population, condition, seed)
+            truths[name] = own.settings
             session = self._session(self.study.condition(condition), own, seed)
             if session.included or (self.include_excluded and session.ended_by):
                 sessions[name] = replace(session, included=True)
-        if not sessions:
+        if (
+            not sessions
+            or not scored(table := prepare_trials(trial_table(sessions)), None, None).any()
+        ):
             return None
         models = [each.as_fitted() for each in self.sources]
-        fits = fit(trial_table(sessions), models, free=self.freed, loss=self.loss)
+        fits = fit(table, models, free=list(source.free), loss=self.loss, workers=1)
         fits.insert(2, "generated_by", source.model.name)
         return fits, recovery_tables.estimates(fits, source, truths)
 
     def _session(self, condition: Condition, population: Population, seed: int) -> Session:
         if not (self.borrows_length or self.trials):
             return take(self.study, condition, population, seed)
-        task, bot = PlanktonTask(self.study, condition, seed), Bot(population, "plankton", seed)
-        if bot.leaves_at is not None:
-            return Session(task, [], None, False, [])
-        ended_by: str | None = "completed"
-        length, included = self.trials, True
-        if self.borrows_length:
-            typical = assumptions.as_people_differ(Population(), self.study)
-            # Another seed, so that the length says nothing about this person's own trials.
-            other = take(self.study, condition, typical, seed + 1)
-            length, ended_by, included = len(other.trials), other.ended_by, other.included
-        trials = [trial for _, trial in islice(plankton_trials(task, bot), length)]
-        return Session(task, trials, ended_by, included, bot.beliefs)
+        task = _FixedLength(self.study, condition, seed)
+        if self.trials:
+            task.length, task.ended_by = self.trials, "completed"
+            session = take_task(task, population)
+            return replace(session, included=session.ended_by is not None)
+        typical = assumptions.as_people_differ(Population(), self.study)
+        # Another seed, so that the length says nothing about this person's own trials.
+        other = take(self.study, condition, typical, seed + 1)
+        task.length, task.ended_by = len(other.trials), other.ended_by
+        return take_task(task, population)
 
     def length_in_words(self) -> list[str]:
         if self.trials:
             return [f"Each session has {self.trials:,} trials, all scored."]
         if self.study.task != "plankton":
             return []
-        pace = f"at {SECONDS_A_TRIAL:g} seconds a trial"
+        pace = f"at {SECONDS_A_PLANKTON_TRIAL:g} seconds a trial"
         length = (
             f"Each session is as long as a typical learner's on this design, {pace}"
             if self.borrows_length

@@ -7,7 +7,7 @@ import pandas as pd
 
 from categorylab.analysis.stats.comparison import CRITERIA, compare, summarise
 from categorylab.analysis.stats.gradient_contrasts import ALL_CONDITIONS
-from categorylab.experiment_server.simulation.truths import Generator
+from categorylab.experiment_server.simulation.generators import Generator
 
 ESTIMATES = ["model", "parameter", "scale", "participant", "condition", "true", "fitted"]
 FLAGS = {"on_bound": "on a bound", "not_identified": "not identified"}
@@ -22,7 +22,9 @@ def estimates(
     own = fits[(fits["model"] == source.model.name) & (fits["not_fitted"] == "")]
     rows = []
     for fit in own.to_dict("records"):
-        true = source.model.values(truths[fit["participant"]], source.n_features)
+        true = source.model.values(
+            truths[fit["participant"]], source.x.shape[1], source.n_categories
+        )
         estimated = [source.parameters[name] for name in fit["estimated"].split()]
         # A lone weight takes what the others leave, and a grid of one point leaves no choice.
         lone = sum(parameter.weight is True for parameter in estimated) == 1

@@ -14,7 +14,7 @@ from categorylab.analysis.stats.bayes_factors import MODELS, bayes_factors
 from categorylab.analysis.stats.gradient_contrasts import ALL_CONDITIONS
 from categorylab.analysis.stats.gradients import in_order
 from categorylab.experiment_server.sessions.assignment import Cell, least_filled
-from categorylab.experiment_server.simulation.crowds import Crowd
+from categorylab.experiment_server.simulation.samplers import Sampler
 from categorylab.experiment_server.simulation.sessions import seed_for
 
 
@@ -47,7 +47,7 @@ def comparisons(response_types: dict[str, str]) -> list[Comparison]:
 @dataclass(frozen=True)
 class Experiment:
     cells: Sequence[Cell]  # empty, one a condition
-    crowds: Sequence[Crowd]
+    samplers: Sequence[Sampler]
     comparisons: Sequence[Comparison]
     sizes: Sequence[int]
     prior_scale: float
@@ -68,9 +68,9 @@ class Experiment:
         return Sample(*map(np.array, zip(*people, strict=True)))
 
     def _queue(self, replication: int, place: int) -> Iterator[tuple[np.ndarray, bool, bool]]:
-        crowd = self.crowds[place]
+        sampler = self.samplers[place]
         for block in count():
-            people = crowd.draw(seed_for(self.seed, replication, place, block), crowd.at_once)
+            people = sampler.draw(seed_for(self.seed, replication, place, block), sampler.at_once)
             yield from zip(people.means, people.finished, people.included, strict=True)
 
     def run(self, replications: range) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -1,35 +1,39 @@
 """Sending simulated participants through a study, directly or over HTTP."""
 
 import os
-import random
 import secrets
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import delete
 
-from categorylab.experiment_server.catalogue.files import find_study_file, read_study, study_files
+from categorylab.analysis.parallel import Runner, blocks
+from categorylab.experiment_server.catalogue.files import study_files
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.admission import Admission, Origin
-from categorylab.experiment_server.sessions.messages import Reply, Response, Start
+from categorylab.experiment_server.sessions.messages import Response, Start
+from categorylab.experiment_server.sessions.recording import Recording
 from categorylab.experiment_server.sessions.running import Sessions
 from categorylab.experiment_server.sessions.simulation_key import VARIABLE, find_key, proof
-from categorylab.experiment_server.simulation.bot import Bot
 from categorylab.experiment_server.simulation.client import PATIENCE_S, Client
-from categorylab.experiment_server.simulation.offline import take_offline
+from categorylab.experiment_server.simulation.person import Person, seconds_taken
 from categorylab.experiment_server.simulation.population import Population
-from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.simulation.sessions import load, rehearse, seed_for
+from categorylab.experiment_server.storage.database import database_url, open_database
 from categorylab.experiment_server.storage.tables import sessions
-from categorylab.experiment_server.study.settings import Study
-from categorylab.experiment_server.tasks import task_type
 
 FIRST_CONTACT_S = 10
+PEOPLE_A_WAVE, PEOPLE_A_JOB, WORTH_PROCESSES = 1000, 25, 80
 EXCLUDED = "finished but excluded by a rule"
+
+View = Mapping[str, Any]  # see `Reply.view`
 
 
 def simulate(
@@ -40,7 +44,7 @@ def simulate(
     seed: int = 0,
     url: str | None = None,
     database: str | None = None,
-    studies_folder: Path | None = Path("studies"),
+    studies_folder: str | Path | None = "studies",
     at_once: int = 8,
     keep_quotas: bool = False,
     replace: bool = False,
@@ -51,15 +55,23 @@ def simulate(
     With `url` they use that server and its database. `replace` first deletes the study's
     earlier simulated participants from `database`.
     """
-    population = population or Population()
-    seeds = [random.Random(f"{seed}:{number}").getrandbits(48) for number in range(n)]
-    if url is None or study in study_files(studies_folder):
-        _rehearse(read_study(find_study_file(study, studies_folder)), population)
+    population, folder = (
+        population or Population(),
+        Path(studies_folder) if studies_folder else None,
+    )
+    seeds = [seed_for(seed, number) for number in range(n)]
+    if url is None or study in study_files(folder):
+        # A model that does not suit the study must fail before anything is stored.
+        definition = load(study, folder)
+        for condition in definition.conditions:
+            rehearse(definition, condition, population)
     if replace:
         with closing(open_database(database, create=True)) as opened, opened.write() as connection:
             connection.execute(delete(sessions).filter_by(study=study, kind="simulated"))
     if url is None:
-        views = _directly(study, population, seeds, keep_quotas, database, studies_folder)
+        # A worker that is kept from an earlier call may stand in another folder.
+        whole = database_url(database).render_as_string(hide_password=False)
+        views = _directly(study, population, seeds, keep_quotas, whole, folder)
     else:
         views = _over_http(study, population, seeds, keep_quotas, url, at_once)
     outcomes = Counter[str]()
@@ -73,18 +85,9 @@ def simulate(
     return outcomes
 
 
-def _rehearse(study: Study, population: Population) -> None:
-    """A model that does not suit the study must fail before anything is stored."""
-    population.require_conditions([condition.name for condition in study.conditions])
-    careful = Population(population.model, population.settings)
-    for condition in study.conditions:
-        take_offline(task_type(study.task)(study, condition, 0), Bot(careful, study.task, 0))
-
-
-def _start(bot: Bot, keep_quotas: bool, key: str) -> Start:
+def _start(person: Person, keep_quotas: bool, key: str) -> Start:
     token = secrets.token_hex(16)
-    simulator = bot.introduction(keep_quotas).model_copy(update={"proof": proof(key, token)})
-    return Start(token=token, simulator=simulator)
+    return Start(token=token, simulator=person.introduction(keep_quotas, proof(key, token)))
 
 
 def _directly(
@@ -92,43 +95,76 @@ def _directly(
     population: Population,
     seeds: list[int],
     keep_quotas: bool,
-    database: str | None,
-    studies_folder: Path | None,
-) -> Iterator[Mapping[str, Any]]:
+    database: str,
+    folder: Path | None,
+) -> Iterator[View]:
+    """Everyone starts in turn, which makes assignment repeatable, and all cores then answer."""
     with closing(open_database(database, create=True)) as opened:
-        running = Sessions(Catalogue(opened, studies_folder))
-        admission = Admission(running)
-        for seed in seeds:
-            bot = Bot(population, running.catalogue.study(study).task, seed)
-            start = _start(bot, keep_quotas, admission.simulation_key)
+        admission = Admission(Sessions(Catalogue(opened, folder)))
+        task, key = admission.catalogue.study(study).task, admission.simulation_key
+        # Under quotas, how one session ends decides whether the next may start.
+        for wave in blocks(len(seeds), 1 if keep_quotas else PEOPLE_A_WAVE):
+            admitted = []
+            for seed in seeds[wave.start : wave.stop]:
+                start = _start(Person(population, task, seed), keep_quotas, key)
+                if (reply := admission.start(study, start, Origin())).step is None:
+                    yield reply.view()
+                else:
+                    admitted.append(start)
+            jobs = [
+                admitted[some.start : some.stop] for some in blocks(len(admitted), PEOPLE_A_JOB)
+            ]
+            runner = Runner(None if len(admitted) > WORTH_PROCESSES else 1)
+            for views in runner.results(partial(_take_part, study, population, database), jobs):
+                yield from views
 
-            def player(reply: Reply, bot: Bot = bot, token: str = start.token) -> Response | None:
-                answer = bot.answer(reply.view())
-                if answer is None or reply.step is None:
-                    return None
-                return Response(token=token, step=reply.step, answer=answer)
 
-            reply = admission.start(study, start, Origin())
-            yield (reply if reply.step is None else running.play(study, start, player)).view()
+def _take_part(
+    study: str, population: Population, database: str, starts: list[Start]
+) -> list[View]:
+    views: list[View] = []
+    with closing(open_database(database)) as opened:
+        running = Sessions(Catalogue(opened))
+        for start in starts:
+            with running.in_one_go(study, start) as recording:
+                task = recording.task
+                _answer(recording, Person(population, task.study.task, task.seed), start.token)
+            views.append(running.current(running.find(study, start)).view())
+    return views
+
+
+def _answer(recording: Recording, person: Person, token: str) -> None:
+    """Their clock runs as fast as they and the study's timing make it."""
+    person.assign(recording.task.condition.name, recording.task)
+    now = time.time()
+    while recording.step != person.leaves_at and recording.position.screen.name != "done":
+        cue = recording.position.screen.cue
+        act = person.act(cue)
+        now += seconds_taken(cue, act)
+        response = Response(token=token, step=recording.step, answer=act.answer, rt_ms=act.rt_ms)
+        if (trial := recording.take(response, now)) and trial.phase == "learn":
+            person.learn(trial.category)
 
 
 def _over_http(
     study: str, population: Population, seeds: list[int], keep_quotas: bool, url: str, at_once: int
-) -> Iterator[Mapping[str, Any]]:
-    def take_part(bot: Bot, start: Start, view: Mapping[str, Any] | None) -> Mapping[str, Any]:
+) -> Iterator[View]:
+    def take_part(person: Person, start: Start, view: View | None) -> View:
         with closing(Client(url, study)) as client:
             view = view or client.post("start", start.model_dump())["view"]
-            while (answer := bot.answer(view)) is not None:
-                response = {"token": start.token, "step": view["step"], "answer": answer}
-                view = client.post("respond", response)["view"]
+            person.assign(view["condition"])
+            while view["step"] not in (None, person.leaves_at) and view["screen"] != "done":
+                act = person.act(view["cue"])
+                response = {"step": view["step"], "answer": act.answer, "rt_ms": act.rt_ms}
+                view = client.post("respond", {"token": start.token, **response})["view"]
+                person.learn(view["feedback"])
             return view
 
     pool = ThreadPoolExecutor(at_once)
     try:
         with closing(Client(url, study, FIRST_CONTACT_S)) as door:
             about = door.post("task", {})
-            task, key = about["task"], os.environ.get(VARIABLE) or find_key(about["key"])
-            if not key:
+            if not (key := os.environ.get(VARIABLE) or find_key(about["key"])):
                 raise UserError(
                     f"{url} runs on another machine or as another user, so it needs its key. Copy "
                     f"that from the dashboard's Recruit tab into the variable {VARIABLE}."
@@ -136,11 +172,11 @@ def _over_http(
             door.patience = PATIENCE_S
             visits = []
             for seed in seeds:
-                bot = Bot(population, task, seed)
-                start = _start(bot, keep_quotas, key)
+                person = Person(population, about["task"], seed)
+                start = _start(person, keep_quotas, key)
                 # Starting in turn makes assignment repeatable; a test of quotas wants the race.
                 view = None if keep_quotas else door.post("start", start.model_dump())["view"]
-                visits.append(pool.submit(take_part, bot, start, view))
+                visits.append(pool.submit(take_part, person, start, view))
         yield from (visit.result() for visit in as_completed(visits))
     finally:
         pool.shutdown(cancel_futures=True)

@@ -74,6 +74,7 @@ class Lesson(NamedTuple):
 
     stimulus: Sequence[float]
     label: str | None
+    item: str = ""  # its name, where it may have no features
 
 
 @dataclass(slots=True)
@@ -189,7 +190,10 @@ class Task(ABC):
         return self.start(now)
 
     def plan(self, stage: str) -> Iterator[Lesson] | None:
-        """All the trials that a stage may come to, in order; None if they depend on the answers."""
+        """All the trials that a stage may come to, in order; None if they depend on the answers.
+
+        Their labels are those that a right answer would be taught.
+        """
         return None
 
     def exhibits(self) -> Iterable[Exhibit]:

@@ -9,11 +9,12 @@ from categorylab.analysis.stats.bayes_factors import FIXED_SCALE
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell
 from categorylab.experiment_server.simulation import evidence
-from categorylab.experiment_server.simulation.crowds import BotCrowd
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.power import power
 from categorylab.experiment_server.simulation.replication import Experiment, comparisons
-from categorylab.experiment_server.simulation.sessions import load, seed_for, take, trial_table
+from categorylab.experiment_server.simulation.samplers import TaskSampler
+from categorylab.experiment_server.simulation.sessions import load, seed_for, take
+from categorylab.experiment_server.simulation.trial_table import trial_table
 from categorylab.experiment_server.tasks import BUILT_IN, task_type
 from categorylab.experiment_server.tasks.base import Verdict
 from categorylab.experiment_server.tasks.lines.task import LinesTask
@@ -39,10 +40,12 @@ def truths(result):
 def test_a_replication_has_the_bayes_factors_that_contrast_gives_its_people():
     study, population = load("lines-sampling", None), Population(leaning=2, careless=0.2)
     values, names = np.arange(45, 71, 5) / 100, [c.name for c in study.conditions]
-    crowds = [BotCrowd(study, condition, population, values, 1) for condition in study.conditions]
+    samplers = [
+        TaskSampler(study, condition, population, values, 1) for condition in study.conditions
+    ]
     compared = comparisons(dict.fromkeys(names, "choice"))
     cells = [Cell(name, 1, 0, 0) for name in names]
-    experiment = Experiment(cells, crowds, compared, [45], FIXED_SCALE, 3)
+    experiment = Experiment(cells, samplers, compared, [45], FIXED_SCALE, 3)
     ours = experiment.run(range(1))[0].set_index(["comparison", "model"])
 
     sessions = {}

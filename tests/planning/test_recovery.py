@@ -91,7 +91,7 @@ def test_the_excluded_are_not_fitted_and_are_counted():
     confusion = result.tables["confusion"].set_index("generated_by")
     assert set(confusion.loc[flat, "n"]) == {0}
     assert f"{flat}: 6 of 6 dropped out or were excluded" in result.notes[-1]
-    with pytest.raises(UserError, match="include-excluded"):
+    with pytest.raises(UserError, match="include_excluded"):
         run("lines-sampling", flat, 6)
 
 

@@ -120,15 +120,12 @@ class CategoriesTask(Task):
             self.study.text["money"], {"currency": currency, "amount": super().money(cents)}
         )
 
-    def plan(self, stage: str) -> Iterator[Lesson] | None:
+    def plan(self, stage: str) -> Iterator[Lesson]:
         course = self.course(stage)
         phase = course.phase
-        is_telling = len(self.study.design.categories) == 2 and not phase.deadline_ms
-        if phase.feedback_given == "right-or-wrong" and not is_telling:
-            return None
         teaches = phase.kind == "study" or phase.feedback_given
         turns = map(course.turn, range(course.n_trials))
-        return (Lesson(specimen.x, category if teaches else None) for specimen, category in turns)
+        return (Lesson(one.x, category if teaches else None, one.name) for one, category in turns)
 
     def start(self, now: float) -> State:
         return self.start_at(self.courses[0].name, now)

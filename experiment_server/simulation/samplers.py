@@ -6,43 +6,46 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from categorylab.analysis.models.learners import crowd_p_a
+from categorylab.analysis.models import crowd_p_a
 from categorylab.analysis.stats.gradients import DECIMALS
-from categorylab.experiment_server.simulation.population import Population, leaned
-from categorylab.experiment_server.simulation.sessions import Session, take, within
+from categorylab.experiment_server.sessions.messages import in_condition
+from categorylab.experiment_server.simulation.person import Traits
+from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.sessions import Session, take
 from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Trial
-from categorylab.experiment_server.tasks.lines.task import RATINGS, LinesTask
+from categorylab.experiment_server.tasks.lines.task import LinesTask
+from categorylab.experiment_server.tasks.responses import RATINGS
 
 EXAMPLE_SETS = 1000  # drawn by the task once, as that is the slow part
-RATING_STEPS = len(RATINGS) - 1
+SCALE = np.array(list(RATINGS.values()))
 
 
-class People(NamedTuple):
+class Drawn(NamedTuple):
     means: np.ndarray  # (people, values): the mean response, NaN where there is none
     beliefs: np.ndarray  # (people, values): the P(A) behind it
     finished: np.ndarray
     included: np.ndarray
 
 
-class Crowd(Protocol):
+class Sampler(Protocol):
     @property
     def at_once(self) -> int:
         """How many are worth drawing in one go."""
 
-    def draw(self, seed: int, size: int) -> People:
+    def draw(self, seed: int, size: int) -> Drawn:
         """The same seed gives the same people in every condition, as far as they can be."""
 
 
-def crowd_for(
+def sampler_for(
     study: Study, condition: Condition, population: Population, values: np.ndarray, seed: int
-) -> Crowd:
+) -> Sampler:
     """`values` are the test stimuli that count, rounded as the analysis rounds them."""
     # A subclass may change any rule, so only the task itself takes the short cut.
     if task_type(study.task) is LinesTask:
-        return LineCrowd(study, condition, population, values, seed)
-    return BotCrowd(study, condition, population, values)
+        return LineSampler(study, condition, population, values, seed)
+    return TaskSampler(study, condition, population, values)
 
 
 def generalization_trials(trials: Sequence[Trial]) -> list[Trial]:
@@ -51,7 +54,7 @@ def generalization_trials(trials: Sequence[Trial]) -> list[Trial]:
 
 
 @dataclass(frozen=True)
-class BotCrowd:
+class TaskSampler:
     """Takes any task, screen by screen."""
 
     study: Study
@@ -60,12 +63,12 @@ class BotCrowd:
     values: np.ndarray
     at_once: int = 4
 
-    def draw(self, seed: int, size: int) -> People:
+    def draw(self, seed: int, size: int) -> Drawn:
         seeds = np.random.default_rng(seed).integers(2**48, size=size).tolist()
         sessions = [take(self.study, self.condition, self.population, each) for each in seeds]
         means, beliefs = np.stack([self._means(session) for session in sessions], axis=1)
         finished = np.array([session.ended_by is not None for session in sessions])
-        return People(means, beliefs, finished, np.array([s.included for s in sessions]))
+        return Drawn(means, beliefs, finished, np.array([s.included for s in sessions]))
 
     def _means(self, session: Session) -> np.ndarray:
         answered = [trial for trial in session.trials if trial.phase != "study"]
@@ -76,7 +79,7 @@ class BotCrowd:
             return np.array([responses, session.beliefs], float) @ at_value / at_value.sum(axis=0)
 
 
-class LineCrowd:
+class LineSampler:
     """The line task on arrays. The task still supplies the examples and judges each person."""
 
     at_once = 64
@@ -89,7 +92,7 @@ class LineCrowd:
         values: np.ndarray,
         seed: int,
     ) -> None:
-        self.population = within(population, condition)
+        self.population = population
         tasks = [LinesTask(study, condition, seed + number) for number in range(EXAMPLE_SETS)]
         self.task = task = tasks[0]
         self.examples = np.array([[[e.value / 100] for e in each.examples] for each in tasks])
@@ -101,33 +104,26 @@ class LineCrowd:
         at_value = self.probes[:, None] == values
         self.to_values = at_value / at_value.sum(axis=0)
 
-    def draw(self, seed: int, size: int) -> People:
+    def draw(self, seed: int, size: int) -> Drawn:
         population, condition = self.population, self.task.condition
-        chance = np.random.default_rng(seed)
+        traits, chance = Traits.draw(population, seed, size), np.random.default_rng([seed, 1])
+        people = traits.people(population, "lines", condition.name)
         examples = self.examples[chance.integers(EXAMPLE_SETS, size=size)]
-        careless = chance.random((size, 1)) < population.careless
-        finished = chance.random(size) >= population.dropout
-        leaning = chance.normal(0, population.leaning or 0, (size, 1))
-        own = {
-            # A stream for each name, so that varying one more leaves the others as they were.
-            name: np.random.default_rng([seed, *name.encode()]).uniform(*value, size)
-            if isinstance(value, tuple)
-            else value
-            for name, value in population.settings.items()
-        }
-        model, probes = population.model_for("lines"), self.probes[:, None]
-        p_a = crowd_p_a(model, own, examples, self.is_a, probes, bool(self.is_a.all()))
-        beliefs = np.where(careless, 0.5, leaned(p_a, leaning))
-        shape = (condition.repeats, *beliefs.shape)
+        model, own = population.model_for("lines"), in_condition(traits.settings, condition.name)
+        p_a = crowd_p_a(
+            model, own, examples, self.is_a, self.probes[:, None], bool(self.is_a.all())
+        )
+        beliefs = people.believe(np.stack([p_a, 1 - p_a], axis=-1))
+        shape = (condition.repeats, *p_a.shape)
         if condition.response_type == "rating":
-            noise = np.reshape(own.get("noise", population.rating_noise), (-1, 1))
-            felt = chance.normal(beliefs, noise, shape).clip(0, 1)
-            responses = (felt * RATING_STEPS).round() / RATING_STEPS
+            responses = SCALE[people.rate(beliefs, SCALE, chance.normal(size=shape))]
         else:
-            responses = chance.random(shape) < population.chance_of_choosing_a(beliefs, False)
+            maximise = population.rule("lines", False) == "max"
+            responses = people.choose(beliefs, maximise, chance.random(shape)) == 0
+        finished, p_a = traits.leaves_at < 0, beliefs[..., 0]
         means = responses.mean(axis=0)
         passed = [
             not any(verdict.excludes for verdict in self.task.judge_accuracy(inside))
             for inside in means[:, self.inside].tolist()
         ]
-        return People(means @ self.to_values, beliefs @ self.to_values, finished, finished & passed)
+        return Drawn(means @ self.to_values, p_a @ self.to_values, finished, finished & passed)
