@@ -7,7 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-RESPONSES = ("choice", "rating", "said_old")
+
+def responded(trials: pd.DataFrame) -> pd.Series:
+    answered = trials["choice"].notna() | trials["rating"].notna()
+    return answered | trials["said_old"].notna() if "said_old" in trials else answered
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,9 +24,10 @@ class Headcount:
     def everyone(self) -> pd.DataFrame:
         """A row a person, with `left_out`: one reason each, so that the numbers add up."""
         own = self.trials.drop_duplicates("participant")
-        responded = self.trials.filter(RESPONSES).notna().any(axis="columns")
         included = set(own.loc[own["included"], "participant"])
-        analysed = included.intersection(self.trials.loc[responded, "participant"].unique())
+        analysed = included.intersection(
+            self.trials.loc[responded(self.trials), "participant"].unique()
+        )
         people = own if self.participants is None else self.participants
         people = people.astype({"participant": str})
         known = people.filter(["participant", "exclusion_reason", "status", "included"])

@@ -1,9 +1,11 @@
 """From a file's decimal marks and units to ours."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from categorylab.analysis.data import cells
 from categorylab.analysis.data.cells import refuse
@@ -13,6 +15,7 @@ from categorylab.analysis.errors import AnalysisError
 MEASURES = ("rating", "confidence", "rt_ms")
 # Names and hashes that may look like numbers.
 TEXT_COLUMNS = ("study", "design", "exclusion_reason", "ended_by", "gender", "recruiter_id")
+_THOUSANDS_POINTS = (";", "\t")  # the separators of countries that write 1.234 for 1234
 _SPACES = " '’\u00a0\u202f"
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 _PLAIN = _WHOLE + r"(?:\.[0-9]+(?:e-?[0-9]+)?|e-[0-9]+)?"
@@ -22,11 +25,12 @@ def with_decimal_points(table: pd.DataFrame, mark: str | None, separator: str) -
     """One file's text, read with the decimal mark under which all its numbers are numbers."""
     if mark not in (None, ".", ","):
         raise AnalysisError(f"The decimal mark is a point or a comma, not {mark!r}.")
-    # Between commas, and in a workbook, a point is a decimal point.
-    doubtful = f"[,{_SPACES}{'.' * (mark == ',' or separator in (';', chr(9)))}]"
     numeric = table.filter([*feature_columns(table), *MEASURES, "trial", "count", "block"])
-    if not any(numeric[name].str.contains(doubtful).any() for name in numeric):
-        return table
+    # Between commas, and in a workbook, a point is a decimal point.
+    if mark == "." or (mark is None and separator not in _THOUSANDS_POINTS):
+        with suppress(pa.ArrowInvalid):
+            plain = {name: pa.array(numeric[name]).cast(pa.float64()) for name in numeric}
+            return table.assign(**{k: v.to_numpy(zero_copy_only=False) for k, v in plain.items()})
     marked = {name: numeric[name].str.contains(f"[.,{_SPACES}]") for name in numeric}
     marked = {name: rows for name, rows in marked.items() if rows.any()}
     unread = {
@@ -40,7 +44,7 @@ def with_decimal_points(table: pd.DataFrame, mark: str | None, separator: str) -
     for name in marked:
         problem = f"{{}} is not a number with {best!r} as its decimal mark. Correct it."
         refuse(unread[best][name], table[name], problem)
-    if list(faults.values()) == [0, 0] and separator in (";", "\t"):
+    if list(faults.values()) == [0, 0] and separator in _THOUSANDS_POINTS:
         for name in marked:
             refuse(
                 table[name].str.contains("[.,]"),

@@ -97,11 +97,12 @@ def read_file(path: str | Path, **options: Any) -> TrialFile:
     table, participants = rows.kept(table, participants)
 
     alike = []  # Files with one separator share a decimal mark.
-    for separator in dict.fromkeys(part.separator for part in parts):
-        own = table[np.array([part.separator == separator for part in parts])[file[table.index]]]
+    for separator in (separators := sorted({part.separator for part in parts})):
+        has_it = np.array([part.separator == separator for part in parts])
+        own = table[has_it[file[table.index]]] if len(separators) > 1 else table
         with rows.naming_faults(own):
             alike.append(numerals.with_decimal_points(own, how.decimal, separator))
-    table = pd.concat(alike).sort_index()
+    table = pd.concat(alike).sort_index() if len(alike) > 1 else alike[0]
     if len(files) > 1 and "trial" not in table and "trial" not in how.theirs:
         folders.check_one_file_each(table["participant"], file[table.index])
     trials = rows.trials(table, letters=is_export(table))

@@ -1,6 +1,7 @@
 """The trial table: its columns, its rules and its canonical form."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from categorylab.analysis.data import cells
 from categorylab.analysis.data.cells import BadCell, refuse, shown
-from categorylab.analysis.data.headcount import RESPONSES, Headcount
+from categorylab.analysis.data.headcount import Headcount, responded
 from categorylab.analysis.errors import AnalysisError
 
 BEFORE_FEATURES = ("participant", "condition", "trial", "phase")
@@ -38,6 +39,7 @@ def is_feature(name: object) -> bool:
     return re.fullmatch(r"x[1-9][0-9]*", str(name)) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_standard(name: str) -> bool:
     return name in (*BEFORE_FEATURES, *AFTER_FEATURES, *OPTIONAL) or is_feature(name)
 
@@ -106,7 +108,7 @@ def summary(trials: pd.DataFrame) -> str:
 
 def unanswered(trials: pd.DataFrame) -> pd.Series:
     """The rows of a canonical table that ask for a response and have none."""
-    return (trials["phase"] != "study") & ~_answered(trials)
+    return (trials["phase"] != "study") & ~responded(trials)
 
 
 def canonical(table: pd.DataFrame) -> pd.DataFrame:
@@ -208,16 +210,12 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     trials = table.assign(**typed, phase=cells.labels(column("phase"), PHASES, cure))
     if trials["phase"].hasnans:
         if trials["phase"].notna().any():
-            blank = trials["phase"].isna() & trials["category"].isna() & ~_answered(trials)
+            blank = trials["phase"].isna() & trials["category"].isna() & ~responded(trials)
             refuse(blank, trials["phase"], _NO_VALUE)
-        kind = np.where(trials["category"].isna(), 2, _answered(trials))
+        kind = np.where(trials["category"].isna(), 2, responded(trials))
         inferred = pd.array(list(KINDS), dtype="str").take(kind)
         trials["phase"] = trials["phase"].fillna(pd.Series(inferred))
     return trials
-
-
-def _answered(trials: pd.DataFrame) -> pd.Series:
-    return trials.filter(RESPONSES).notna().any(axis="columns")
 
 
 def _check_people(trials: pd.DataFrame, person: np.ndarray) -> None:
@@ -274,7 +272,8 @@ def _check_phases(trials: pd.DataFrame, has_feedback: bool) -> None:
 
 def _check_choices(trials: pd.DataFrame) -> None:
     """Keys such as F and J must not pass for the sixth and the tenth category."""
-    shown_ones, chosen = (set(trials[name].unique()) for name in ("category", "choice"))
+    chosen = set(trials["choice"].unique())
+    shown_ones = set(trials["category"].unique()) if chosen.intersection(LETTERS[2:]) else set()
     in_a_row = takewhile({"A", "B", *shown_ones, *chosen}.__contains__, LETTERS)
     last = max(shown_ones.intersection(LETTERS).union(in_a_row))
     if beyond := [letter for letter in LETTERS if letter > last and letter in chosen]:
