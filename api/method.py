@@ -196,7 +196,7 @@ def _exclusions(study: Study) -> str:
 
 def _changed(study: Study, participants: pd.DataFrame) -> Iterator[str]:
     """A rule can be run again with another threshold than the file's."""
-    stated = [0, *dict(study.exclusions).values()]
+    stated = [0, *(value for _, value in study.exclusions if isinstance(value, int | float))]
     for column, thresholds in participants.filter(regex="^rule_.*_threshold$").items():
         applied = thresholds.dropna().unique()
         if other := [f"{value:g}" for value in applied if value not in stated]:
