@@ -47,7 +47,7 @@ def shapes_svg(
     shape = f'{outline} stroke-width="{2 + 12 * border:.2f}"/>{spoke}'
     scale, places = (1, _PLACES[0]) if count is None else (0.36, _PLACES[round(4 * count)])
     copies = "".join(
-        f'<g transform="translate({78 * x} {78 * y})scale({scale})'
+        f'<g transform="translate({75 * x} {75 * y})scale({scale})'
         f'rotate({90 * (rotation or 0):.2f})">{shape}</g>'
         for x, y in places
     )

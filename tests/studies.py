@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import tomlkit
+from PIL import Image
 
 from categorylab.experiment_server.catalogue.files import BUILT_IN_FOLDER
 
@@ -63,3 +64,12 @@ def built_in(name, **changes):
     return write_toml(
         name, (BUILT_IN_FOLDER / f"{name}.toml").read_text(encoding="utf-8"), **changes
     )
+
+
+def pictures(**changes):
+    """A study of two images of its own."""
+    Path("studies").mkdir(exist_ok=True)
+    Image.new("RGB", (20, 20), "navy").save("studies/a.png")
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg"><circle r="9" style="fill:red"/></svg>'
+    Path("studies/b.svg").write_text(drawing, encoding="utf-8")
+    return example("pictures", **changes)

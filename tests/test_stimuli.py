@@ -1,4 +1,5 @@
 import io
+import re
 from itertools import combinations, product
 from xml.etree import ElementTree
 
@@ -6,8 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from categorylab.stimuli.grating import grating_svg
+from categorylab.stimuli.kinds import KINDS
 from categorylab.stimuli.lines import line_svg
 from categorylab.stimuli.plankton import PARTS, part_svg, plankton_svg
+from categorylab.stimuli.shapes import shapes_svg
 
 ANIMALS = list(product((0, 1), repeat=3))
 
@@ -110,3 +114,31 @@ def test_a_close_up_shows_the_whole_form(grey, part):
 def test_what_cannot_be_drawn_is_refused(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
+
+
+@pytest.mark.parametrize("frequency", [0, 0.37, 1])
+def test_a_grating_is_a_gabor_patch_to_within_a_few_grey_levels(grey, frequency):
+    drawn = grey(grating_svg(frequency=frequency, orientation=1 / 3), 720)
+    y, x = (np.mgrid[:720, :720] - 359.5) / 360
+    across = x * np.cos(np.pi / 6) + y * np.sin(np.pi / 6)
+    window = np.exp(-4.5 * (x**2 + y**2))
+    gabor = 128 + 127 * window * np.cos(np.pi * (4 + 16 * frequency) * across)
+    assert np.abs(drawn - gabor).max() < 4
+
+
+@pytest.mark.parametrize("kind", ["shapes", "plankton"])
+def test_every_feature_changes_the_picture_in_grey_and_stays_inside_it(grey, kind):
+    draw, features = KINDS[kind]
+    for feature in features.keys() - {"hue"}:
+        low, high = (grey(draw(**{feature: x}), 240) for x in (0, 1))
+        assert (np.abs(low - high) > 60).sum() > 300, feature
+    if kind == "shapes":
+        for form, count, rotation in product((0, 1), (None, 1), (0, 0.5)):
+            large = grey(draw(size=1, border=1, form=form, count=count, rotation=rotation), 240)
+            assert min(large[[0, -1]].min(), large[:, [0, -1]].min()) == 255
+
+
+def test_hue_runs_along_the_axis_that_red_green_blindness_keeps():
+    fills = [re.search('fill="#(.{6})"', shapes_svg(hue=step / 4))[1] for step in range(5)]
+    blue_over_yellow = [b - (r + g) / 2 for r, g, b in map(bytes.fromhex, fills)]
+    assert all(step < -25 for step in np.diff(blue_over_yellow))

@@ -2,7 +2,8 @@
 
 import base64
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -11,10 +12,14 @@ from categorylab.experiment_server.study.settings import Condition, Image, Study
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Exhibit, Stage, Task
 
-# What the expected duration assumes.
 SECONDS_A_PRESS = 1.5
 SECONDS_A_QUESTION = 15
 WORDS_A_MINUTE = 200
+ASSUMPTIONS = (
+    f"Durations assume {SECONDS_A_PRESS} s for each answer or key press. A range runs from meeting "
+    "every criterion at once to meeting none."
+)
+MOST_NAMES = 16
 
 
 class Outline(NamedTuple):
@@ -64,7 +69,28 @@ def describe(stage: Stage) -> str:
     words = f"{stage.kind}, {count} {noun}{'s' * (stage.most > 1)}"
     if stage.blocks > 1:
         words += f" in {'up to ' * bool(stage.stop)}{stage.blocks} blocks"
-    return f"{words}, until {stage.stop}" if stage.stop else words
+    words += f", until {stage.stop}" if stage.stop else ""
+    return f"{words} ({', '.join(stage.settings)})" if stage.settings else words
+
+
+def in_words(study: Study) -> Iterator[str]:
+    """The outlines and the shelves as lines of text. Conditions that are alike share theirs."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for one in outlines(study):
+        lines = (one.duration, *(f"  {stage.name}: {describe(stage)}" for stage in one.stages))
+        if one.stages:
+            alike.setdefault(lines, []).append(one.condition.name)
+    for (duration, *stages), names in alike.items():
+        yield f"Phases in {', '.join(names)} ({duration}):"
+        yield from stages
+    for conditions, own in groupby(shelves(study, {}), lambda shelf: shelf.conditions):
+        yield f"Items in {', '.join(conditions)}:"
+        for shelf in own:
+            names = [exhibit.name for exhibit in shelf.exhibits]
+            more = f" and {len(names) - MOST_NAMES} more" * (len(names) > MOST_NAMES)
+            yield f"  {shelf.group}, {shelf.category}: {', '.join(names[:MOST_NAMES])}{more}"
+    if alike:
+        yield ASSUMPTIONS
 
 
 def shelves(study: Study, images: Mapping[str, Image] | None = None) -> list[Shelf]:

@@ -54,13 +54,13 @@ def validated(
 
     found = {one.name: list(_condition_mistakes(study, one, task)) for one in study.conditions}
     if any(found.values()):
-        return list(_placed(study, found))
+        return list(_placed(study, written, found))
     by_path: dict[str, tuple[str, Image]] = {}
     found = {
         one.name: list(_read_images(study.under(one), folder, by_path)) for one in study.conditions
     }
     if any(found.values()):
-        return list(_placed(study, found))
+        return list(_placed(study, written, found))
     return study.with_images(by_path)
 
 
@@ -127,12 +127,14 @@ def _read_images(
             return
 
 
-def _placed(study: Study, found: Mapping[str, list[Mistake]]) -> Iterator[Mistake]:
+def _placed(
+    study: Study, written: dict[str, Any], found: Mapping[str, list[Mistake]]
+) -> Iterator[Mistake]:
     """A mistake lies with the condition that wrote the setting, or else at the top."""
     shared: dict[Mistake, list[str]] = {}
     for index, condition in enumerate(study.conditions):
         for place, fix in found[condition.name]:
-            if _writes(condition.changes(), place):
+            if _writes(condition.changes(), written, place):
                 yield Mistake(("conditions", index, *place), fix)
             else:
                 shared.setdefault(Mistake(place, fix), []).append(f"`{condition.name}`")
@@ -141,13 +143,14 @@ def _placed(study: Study, found: Mapping[str, list[Mistake]]) -> Iterator[Mistak
         yield Mistake(place, fix if is_general else f"in {', '.join(names)}: {fix}")
 
 
-def _writes(changes: Any, place: Place) -> bool:
+def _writes(changes: Any, top: Any, place: Place) -> bool:
+    """Whether `changes` holds the setting, or a table around it that the `top` lacks."""
     for at in place:
-        if not isinstance(changes, dict):
+        if not (isinstance(changes, dict) and isinstance(top, dict)):
             break
         if at not in changes:
             return False
-        changes = changes[at]
+        changes, top = changes[at], top.get(at)
     return bool(place)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import ColumnElement, Connection, Row, case, func, select
 
 from categorylab.experiment_server.dashboard.monitoring import Watched
@@ -63,7 +64,10 @@ def curves(connection: Connection, watched: Watched) -> Curves:
     theirs = trials.c.session_id.in_([person.id for person in chosen])
     longest = max(person.n_trials for person in chosen)
     charts = _gradients(connection, watched, theirs)
-    charts += _learning_curves(connection, watched, theirs, longest)
+    if watched.study and {"stage", "block"} <= task_type(watched.study.task).columns.keys():
+        charts = _stage_curves(connection, watched, theirs) + charts
+    else:
+        charts += _learning_curves(connection, watched, theirs, longest)
     return Curves(charts[:MOST_CHARTS], len(chosen), len(chosen) < len(people))
 
 
@@ -90,9 +94,8 @@ def _gradients(
         (True, "Ratings", "Mean rated probability of A"),
     ):
         names = _in_study_order(watched, sums[is_rated])
-        for start in range(0, len(names), MOST_SERIES):
-            series = {n: _means(sums[is_rated][n]) for n in names[start : start + MOST_SERIES]}
-            charts.append(Chart(title, "Stimulus value", y_label, series))
+        series = {name: _means(sums[is_rated][name]) for name in names}
+        charts += _charts(title, "Stimulus value", y_label, series)
     return charts
 
 
@@ -133,6 +136,52 @@ def _learning_curves(
         )
         for name in _in_study_order(watched, series)
     ]
+
+
+def _stage_curves(
+    connection: Connection, watched: Watched, theirs: ColumnElement[bool]
+) -> list[Chart]:
+    """Accuracy through each stage that has right answers, with a line for each condition."""
+    query = (
+        select(sessions.c.id, sessions.c.condition, trials.c.details)
+        .join_from(sessions, trials)
+        .where(theirs, trials.c.phase != "study")
+        .order_by(*trials.primary_key)
+    )
+    rows = connection.execute(query).all()
+    # By stage, condition and person: each trial's block, and whether it was right.
+    answers: dict[str, dict[str, dict[int, list[tuple[int, bool]]]]] = {}
+    for (person, condition, _), one in zip(
+        rows, from_json(f"[{','.join(row[2] for row in rows)}]"), strict=True
+    ):
+        if (
+            "block" in one
+            and (right := one.get("chose_most_likely", one.get("correct"))) is not None
+        ):
+            own = answers.setdefault(one["stage"], {}).setdefault(condition, {})
+            own.setdefault(person, []).append((one["block"], right))
+    charts = []
+    for stage, by_condition in answers.items():
+        runs = [run for people in by_condition.values() for run in people.values()]
+        by_block = any(run[-1][0] > 1 for run in runs)
+        size = math.ceil(max(map(len, runs)) / 10)
+        series = {}
+        for name in _in_study_order(watched, by_condition):
+            tally: dict[float, list[bool]] = defaultdict(list)
+            for run in by_condition[name].values():
+                for index, (block, right) in enumerate(run):
+                    tally[block if by_block else (index // size + 1) * size].append(right)
+            series[name] = _means([(x, sum(right), len(right)) for x, right in tally.items()])
+        x_label = f"{'Block' if by_block else 'Trial'} (of those who got that far)"
+        charts += _charts(stage, x_label, "Proportion correct", series)
+    return charts
+
+
+def _charts(title: str, x_label: str, y_label: str, series: dict[str, Points]) -> list[Chart]:
+    """As many as it takes to keep each legible."""
+    lines = list(series.items())
+    starts = range(0, len(lines), MOST_SERIES)
+    return [Chart(title, x_label, y_label, dict(lines[at : at + MOST_SERIES])) for at in starts]
 
 
 def _stimulus_label(stored: str) -> str:

@@ -57,6 +57,7 @@ class Stage(NamedTuple):
     fixed_ms: float = 0  # what a trial takes besides the participant's own time
     presses: int = 1  # how many answers or key presses a trial waits for
     minutes: float | None = None  # its time limit
+    settings: Sequence[str] = ()  # what else sets its trials apart, in words
 
 
 class Exhibit(NamedTuple):

@@ -171,6 +171,19 @@ def test_a_slow_network_changes_no_duration(server, open_page):
     assert trials["feedback_ms"][4] > 1400
 
 
+def test_a_reload_while_the_feedback_is_due_does_not_lose_it(server, open_page):
+    example("three", conditions__0__quota=0)
+    visit = Visit(open_page(), f"{server.url}/s/three").agree().learn(until="learn")
+    with visit.page.expect_response("**/respond") as reply:
+        visit.page.keyboard.press("f")
+    reply.value.finished()
+    visit.page.wait_for_timeout(100)
+    visit.page.reload()
+    assert visit.screen == "feedback"
+    visit.page.reload()
+    assert (visit.screen, len(stored(server, tables.trials))) == ("learn", 1)
+
+
 def test_a_deadline_passes_and_the_task_waits_for_someone_who_has_left(server, open_page):
     example("three", conditions__1__quota=0, **quick("training", deadline_ms=100, catch_trials=0))
     visit = Visit(open_page(), f"{server.url}/s/three").agree().learn(until="phase")

@@ -180,3 +180,71 @@ def test_withdrawing_asks_first_and_then_deletes(server, visit):
     visit.page.get_by_role("button", name="Withdraw", exact=True).click()
     assert visit.click("Withdraw and delete").screen == "withdrawn"
     assert buttons(server) == []
+
+
+HIDE = """(hidden) => {
+    Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
+
+def test_a_response_time_is_kept_only_if_the_stimulus_was_in_view_throughout(server, visit):
+    page = visit.page
+
+    def look_away():
+        page.evaluate("dispatchEvent(new Event('blur')); dispatchEvent(new Event('focus'))")
+
+    def hide():
+        page.evaluate(HIDE, True)
+        page.evaluate(HIDE, False)
+
+    def open_dialog():
+        page.get_by_role("button", name="Withdraw", exact=True).click()
+        page.get_by_role("button", name="Stay in the study").click()
+
+    def shrink():
+        page.set_viewport_size({"width": 200, "height": 200})
+        expect(page.get_by_text("too small")).to_be_visible()
+        page.set_viewport_size({"width": 900, "height": 700})
+        expect(visit.stage).to_be_visible()
+
+    def second_tab():
+        Visit(page.context.new_page(), page.url).wait_to_leave(("", ""))
+
+    for disturb in (look_away, hide, open_dialog, shrink, second_tab, page.reload):
+        disturb()
+        visit.press("f").press("Space")
+    visit.press("f")
+    look_away()  # during the feedback, which spoils no stimulus
+    visit.press("Space").press("f")
+    trials = stored(server, tables.trials)
+    lost = ["unfocused", "hidden", "dialog", "too-small", "reloaded", "reloaded", None, None]
+    assert [trial.rt_lost for trial in trials] == lost
+    assert [trial.rt_ms is None for trial in trials] == [why is not None for why in lost]
+    wait_until(lambda: len(stored(server, tables.events, kind="blur")) >= 2)
+    blurs = stored(server, tables.events, kind="blur")
+    assert (blurs[0].step, blurs[-1].step) == (trials[0].step, trials[6].step)
+
+
+def test_events_outlive_a_lost_reply_an_outage_and_the_tab(server, visit):
+    page = visit.page
+
+    def lose_reply(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/events", lose_reply)
+    with page.expect_event("requestfailed"):
+        page.evaluate("dispatchEvent(new Event('blur'))")
+    server.kill()
+    page.unroute("**/events")
+    page.evaluate("for (let i = 0; i < 120; i++) dispatchEvent(new Event('focus'))")
+    other, url = page.context.new_page(), page.url
+    page.close()
+    server.start()
+    Visit(other, url).press("f")
+    wait_until(lambda: len(stored(server, tables.events, kind="focus")) == 120)
+    assert [event.step for event in stored(server, tables.events, kind="blur")] == [2]
+
+    other.evaluate("dispatchEvent(new Event('blur')); location = 'about:blank'")
+    wait_until(lambda: len(stored(server, tables.events, kind="blur")) == 2)

@@ -24,7 +24,17 @@ from tests.researcher import (
 )
 from tests.studies import SHORT_PLANKTON, short_lines, write_study
 
-TABS = ("", "/recruit", "/participants", "/pay", "/data", "/audit", "/earlier", "/prolific")
+TABS = (
+    "",
+    "/design",
+    "/recruit",
+    "/participants",
+    "/pay",
+    "/data",
+    "/audit",
+    "/earlier",
+    "/prolific",
+)
 ONE_CELL = [{"name": "only", "response_type": "choice", "n_examples": 4}]
 
 

@@ -30,6 +30,8 @@ def read_items(folder: StudyFolder, path: str, place: Place) -> list[dict[str, A
         if any(row[len(headings) :]):
             raise ValueError(f"{where} has more cells than there are headings; look for a comma")
         items.append(_item({key: cell for key, cell in zip(headings, row, strict=False) if cell}))
+        if stray := [key for key in items[-1] if re.fullmatch(r"x\d+", key)]:
+            raise ValueError(f"{where} has {stray[0]} but no x{len(items[-1].get('x', ())) + 1}")
     return items
 
 
@@ -68,7 +70,8 @@ def _workbook(content: bytes) -> Sequence[Sequence[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        sheet = CalamineWorkbook.from_filelike(io.BytesIO(content)).get_sheet_by_index(0)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheet = book.get_sheet_by_index(0, load_merged_cells=False)
     except CalamineError as error:
         raise ValueError(f"this workbook cannot be read: {error}; save it again") from error
     return [

@@ -5,13 +5,28 @@ from functools import cached_property
 from typing import Any
 
 from categorylab.experiment_server.tasks.base import Stage, Task
-from categorylab.experiment_server.tasks.categories.settings import CategoriesDesign
+from categorylab.experiment_server.tasks.categories.settings import CategoriesDesign, Phase
 from categorylab.experiment_server.tasks.categories.specimens import (
     Specimen,
     Turn,
     block,
     specimens,
 )
+
+_SETTINGS = {
+    "order": "order: {}",
+    "together": "all at once",
+    "response": "response: {}",
+    "confidence": "confidence",
+    "feedback": "feedback: {}",
+    "fixation_ms": "fixation {} ms",
+    "stimulus_ms": "stimulus {} ms",
+    "deadline_ms": "deadline {} ms",
+    "feedback_delay_ms": "feedback delay {} ms",
+    "feedback_duration_ms": "feedback for {} ms",
+    "gap_ms": "gap {} ms",
+    "catch_trials": "catch trials: {}",
+}
 
 
 class Course:
@@ -87,4 +102,10 @@ class Course:
             fixed_ms=phase.fixed_ms / (self.n_trials if phase.together else 1),
             presses=presses,
             minutes=stop.minutes,
+            settings=[
+                words.format(value)
+                for key, words in _SETTINGS.items()
+                if (value := getattr(phase, key)) != Phase.model_fields[key].default
+                and (phase.kind == "learn" or "feedback" not in key)
+            ],
         )

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from categorylab.experiment_server.study.folder import StudyFolder
-from categorylab.experiment_server.study.mistakes import Mistake, Place
+from categorylab.experiment_server.study.mistakes import Mistake, Place, closest
 from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks.categories import checking
 from categorylab.experiment_server.tasks.categories.settings import (
+    OWN_CONTENT,
     CategoriesDesign,
     CategoriesExclusions,
+    Counterbalance,
 )
 from categorylab.experiment_server.tasks.categories.spreadsheet import read_items
 
@@ -33,6 +35,12 @@ class CategoriesStudy(Study):
                         sets[name] = read_items(folder, source, (*place, "items", name))
                     except ValueError as error:
                         yield Mistake((*place, "items", name), str(error))
+            if isinstance(varies := design.get("counterbalance"), bool):
+                design["counterbalance"] = dict.fromkeys(Counterbalance.model_fields, varies)
+            for name, phase in _table(design, "phases").items():
+                is_whole = isinstance(phase, dict) and "kind" in phase
+                if name not in (known := _table(common, "phases")) and not is_whole:
+                    yield Mistake((*place, "phases", name), checking.unknown("phase", name, known))
             # A version's fingerprint ignores the order of keys, so the order is written out.
             phases = _table(common, "phases") | _table(design, "phases")
             order = [name for name, phase in phases.items() if phase is not False]
@@ -53,6 +61,12 @@ class CategoriesStudy(Study):
 
     def mistakes(self, condition: Condition) -> Iterator[Mistake]:
         yield from checking.mistakes(self.design)
+        # Misspelt, such a set would leave the condition without its manipulation.
+        shown = {name for phase in self.design.phases.values() for name in phase.items}
+        for name in _table(condition.design, "items").keys() & self.design.items.keys() - shown:
+            if not any(item.name in shown for item in self.design.items[name]):
+                fix = f"no phase shows this set; {closest(name, sorted(shown))}"
+                yield Mistake(("design", "items", name), fix)
         everywhere = {name for one in self.conditions for name in _table(one.design, "phases")}
         for index, name in enumerate(self.exclusions.accuracy_phases):
             if name not in self.design.phases and name not in everywhere:
@@ -61,7 +75,15 @@ class CategoriesStudy(Study):
 
     def doubts(self) -> list[str]:
         designs = [self.under(condition).design for condition in self.conditions]
-        return [*super().doubts(), *checking.doubts(designs)]
+        doubts = [*super().doubts(), *checking.doubts(designs)]
+        is_said = "labels" in self.design.counterbalance.model_fields_set
+        if self.design.stimuli.kind in OWN_CONTENT and self.design.labels[1:] and not is_said:
+            doubts.append(
+                f"design.labels: which category is called {self.design.labels[0]} is drawn for "
+                "each person. Set design.counterbalance.labels to false if the labels mean "
+                "something, or else to true."
+            )
+        return doubts
 
 
 def _table(table: Any, key: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from flask import Flask
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.web.admin import (
+    design,
     editor,
     files,
     formats,
@@ -18,6 +19,7 @@ from categorylab.experiment_server.web.admin.common import Dashboard, routes
 from categorylab.experiment_server.web.settings import Settings
 
 __all__ = [
+    "design",
     "editor",
     "files",
     "guard",

@@ -38,7 +38,8 @@ async function respond(response) {
     const reply = await enter("arrive");
     if (reply.step === response.step) ({ status, body } = await post("respond", response));
   }
-  unsent.set(null);
+  // Until its feedback has been seen, a reload sends the answer again and so gets that again.
+  if (!body.feedback) unsent.set(null);
   if (attempts > 1) log("reconnected", { attempts });
   if (status === 200) return body;
   // Another tab has moved on, and the server knows where to.
@@ -94,6 +95,7 @@ async function leadUpTo(screen, feedbackHtml, last) {
     const due = end + feedbackDelayMs;
     const wasInTime = performance.now() < due + halfFrame();
     onset = await feedback.show(due);
+    unsent.set(null);
     if (last) note("feedback_ms", onset - last.at);
     if (last?.screen.root) note("feedback_late_ms", wasInTime ? 0 : onset - due);
     end = (await feedback.answer()).at;
