@@ -8,6 +8,7 @@ from .analysis.models import Learner as Learner
 from .analysis.models import Model as Model
 from .analysis.models import Parameter as Parameter
 from .analysis.models import crowd_p_a as crowd_p_a
+from .analysis.models import probabilities as probabilities
 from .analysis.papers.jarecki.design import search_environment as search_environment
 from .analysis.papers.jarecki.design import separation as separation
 from .analysis.papers.jarecki.design import under_independence as under_independence
@@ -17,6 +18,7 @@ from .analysis.papers.theory_figures import theory_figures as theory_figures
 from .analysis.report.gradient_figures import gradients as gradients
 from .analysis.report.power_figures import power_curves as power_curves
 from .analysis.stats.bayes_factors import bayes_factors as bayes_factors
+from .analysis.stats.comparison import best_models as best_models
 from .analysis.stats.comparison import compare as compare
 from .analysis.stats.comparison import summarise as summarise
 from .designs import write_design as write_design
@@ -43,6 +45,8 @@ from .experiment_server.tasks.base import Verdict as Verdict
 from .experiment_server.web.startup import serve as serve
 from .fitting import belief as belief
 from .fitting import fit as fit
+from .fitting import list_models as list_models
+from .fitting import plot_bounds as plot_bounds
 from .fitting import predict as predict
 from .fitting import prediction_table as prediction_table
 from .results import contrast as contrast

@@ -1,13 +1,16 @@
 """Fitting and prediction, for any source."""
 
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from categorylab.analysis import fitting
 from categorylab.analysis.fitting.notes import log_notes
-from categorylab.sources import takes_source
+from categorylab.sources import SourceLike, load_source, takes_source
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @takes_source
@@ -20,3 +23,16 @@ def fit(trials: pd.DataFrame, *args: Any, **kwargs: Any) -> pd.DataFrame:
 prediction_table = takes_source(fitting.prediction_table)
 predict = takes_source(fitting.predict, in_place=True)
 belief = takes_source(fitting.belief, in_place=True)
+
+
+def list_models(trials: SourceLike | None = None, **how: Any) -> pd.DataFrame:
+    """The models and their parameters. Given a source, it also says which apply."""
+    return fitting.list_models(None if trials is None else load_source(trials, **how).trials)
+
+
+@takes_source
+def plot_bounds(trials: pd.DataFrame, fits: pd.DataFrame, *args: Any, **kwargs: Any) -> "Figure":
+    """Each person's choices and best decision bound, for all or the given `participants`."""
+    from categorylab.analysis.report import bound_figures  # matplotlib is slow to load
+
+    return bound_figures.plot_bounds(trials, fits, *args, **kwargs)

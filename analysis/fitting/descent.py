@@ -26,11 +26,12 @@ class Points:
     cell: np.ndarray
     point: np.ndarray
     loss: np.ndarray
-    converged: np.ndarray
+    converged: np.ndarray  # it did not run out of steps
+    at_rest: np.ndarray  # nor was it cut short
 
     @classmethod
     def at(cls, unit: np.ndarray, cell: np.ndarray, point: np.ndarray) -> "Points":
-        return cls(unit, cell, point, np.full(len(unit), np.inf), np.ones(len(unit), bool))
+        return cls(unit, cell, point, np.full(len(unit), np.inf), *np.ones((2, len(unit)), bool))
 
     def __getitem__(self, which: np.ndarray) -> "Points":
         return Points(*(column[which] for column in vars(self).values()))
@@ -69,12 +70,13 @@ def descend(objective: Objective, space: Space, starts: Points, cells_race: bool
     radius, last_gain = np.full(len(at.loss), 0.1), np.full(len(at.loss), np.inf)
     going = np.arange(len(at.loss))
     for _ in range(MAX_STEPS):
-        step, promised = _step(at.point[going], gradient[going], hessian[going], radius[going])
+        step, promised = trust_step(at.point[going], gradient[going], hessian[going], radius[going])
         rival, twin = (at.leaders(by_cell)[going] for by_cell in (not cells_race, True))
         hope = HOPELESS + 10 * np.maximum(promised, last_gain[going])
         joined = np.abs(at.point[going] - at.point[twin]).max(axis=1) < SAME_PLACE
         on = (promised > TOLERANCE) & (at.loss[going] - at.loss[rival] < hope)
         on &= ~joined | (twin == going)
+        at.at_rest[going] = promised <= TOLERANCE
         going, step, promised = going[on], step[on], promised[on]
         if not len(going):
             break
@@ -86,7 +88,8 @@ def descend(objective: Objective, space: Space, starts: Points, cells_race: bool
         radius[going] = np.where(gain > 0.1 * promised, grown, length / 3)
         moved = proposed.point - at.point[going]
         updated = _bfgs(hessian[going], moved, slope - gradient[going])
-        updated = np.where((gain > 1)[:, None, None], information, updated)
+        afresh = (gain > 1) | ~(np.abs(updated).max(axis=(1, 2)) < 1e16)
+        updated = np.where(afresh[:, None, None], information, updated)
         better = gain > 0
         kept = (at.point, at.loss, gradient, hessian, last_gain)
         for old, new in zip(kept, (proposed.point, loss, slope, updated, gain), strict=True):
@@ -99,15 +102,15 @@ def _bfgs(hessian: np.ndarray, moved: np.ndarray, change: np.ndarray) -> np.ndar
     """With Powell's damping, which keeps the curvature positive."""
     expected = (hessian @ moved[..., None])[..., 0]
     before, now = ((moved * each).sum(axis=1, keepdims=True) for each in (expected, change))
-    before = np.maximum(before, 1e-30)
+    before = np.where(before > 1e-16, before, np.nan)  # too small a step to learn from
     share = 0.9 * before / np.maximum(before - now, 0.9 * before)
     change = expected + share * (change - expected)
-    now = np.maximum((moved * change).sum(axis=1, keepdims=True), 1e-30)
+    now = before + share * (now - before)
     added = change[:, None] * (change / now)[..., None]
     return hessian + added - expected[:, None] * (expected / before)[..., None]
 
 
-def _step(
+def trust_step(
     points: np.ndarray, gradient: np.ndarray, hessian: np.ndarray, radius: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The best step within the radius, along the faces that hold the point, and its likely gain."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from categorylab.analysis.fitting.batching import Chunk, Layout, People
 from categorylab.analysis.fitting.estimation import estimate
 from categorylab.analysis.fitting.objective import Objective
 from categorylab.analysis.fitting.responses import Responses, Rows
-from categorylab.analysis.fitting.scoring import positions, scored
+from categorylab.analysis.fitting.scoring import Score, by_columns, parts, positions, scored
 from categorylab.analysis.fitting.space import Options, Space
 from categorylab.analysis.models.base import Model, Vectorised
 from categorylab.analysis.models.parameters import Extent
@@ -40,6 +40,8 @@ def fit(
     skip_first: int | None = None,
     skip_last: int | None = None,
     pooled: bool | Literal["study", "condition"] = False,
+    score: Score = (),
+    by: str | Sequence[str] = (),
     workers: int | None = None,
     dask: str | None = None,
     progress: Progress | None = None,
@@ -49,7 +51,9 @@ def fit(
     `fix`, `free` and `grid` apply to every model that has the parameter. `loss` is "likelihood" or
     "mse". One model takes its own loss and parameters. Several are put on equal terms: all take
     the likelihood, and each has its `lapse` and its response scaling fitted unless they are fixed.
-    `progress` is called with the work done and the total.
+    `score`, such as {"block": [3, 4]}, scores only those rows, and `by` gives a fit for each value
+    of a column; the model still learns from every row. `progress` is called with the work done
+    and the total.
     """
     runner, models = Runner(workers, dask, progress), distinct_models(model)
     if loss not in (None, "likelihood", "mse"):
@@ -61,14 +65,20 @@ def fit(
         raise AnalysisError(f"There is nobody to fit. {left_out}")
     data = _Data(trials, "study" if pooled is True else pooled or "")
     several = len(models) > 1
-    options = Options(fix or {}, [free] if isinstance(free, str) else free, grid or {}, several)
+    # Decision bounds and guessing are on equal terms as they are, when only they compete.
+    level = several and any(each.learns for each in models)
+    options = Options(fix or {}, [free] if isinstance(free, str) else free, grid or {}, level)
     options.check(models, data.people.x.shape[1], data.people.categories.n.max())
-    layout = Layout(data.people, scored(trials, skip_first, skip_last) & (data.rows.weight > 0))
+    by, mask = by_columns(trials, by), scored(trials, skip_first, skip_last, score)
+    split = parts(trials, by, mask & (data.rows.weight > 0))
+    layouts = [(part, Layout(data.people, rows)) for part, rows in split]
     loss = loss or ("likelihood" if several else None)
-    plans = [_Plan(data, layout, model, options, loss) for model in models]
+    plans = [_Plan(data, *each, model, options, loss) for model in models for each in layouts]
     if all(plan.why_not.all() for plan in plans):
         raise AnalysisError(
-            " ".join(f"{p.model.name} does not apply: {p.why_not[0]}." for p in plans)
+            " ".join(
+                f"{p.model.name} does not apply: {p.why_not[0]}." for p in plans[:: len(layouts)]
+            )
         )
 
     # NumPy lets threads run side by side. A learner written in plain Python needs processes.
@@ -80,10 +90,13 @@ def fit(
     if (fits["not_fitted"] != "").all():
         raise AnalysisError(f"Nobody could be fitted: {'; '.join(fits['not_fitted'].unique())}.")
     parameters = dict.fromkeys(name for plan in plans for name in plan.parameter_names())
-    columns = ["participant", "condition", "model", *parameters, *MEASURES, *NOTES]
-    if twice := [name for name in parameters if columns.count(name) > 1]:
-        raise AnalysisError(f"The fits have a column {twice[0]!r} already. Rename that parameter.")
+    columns = ["participant", "condition", *by, "model", *parameters, *MEASURES, *NOTES]
+    if twice := [name for name in columns if columns.count(name) > 1]:
+        raise AnalysisError(f"The fits have a column {twice[0]!r} already. Rename yours.")
     fits = fits.reindex(columns=columns)
+    if by:
+        order = fits.groupby(["model", "participant"], sort=False).ngroup().argsort(kind="stable")
+        fits = fits.iloc[order].assign(by=", ".join(by)).reset_index(drop=True)
     fits["aic"] = 2 * fits["n_parameters"] - 2 * fits["log_likelihood"]
     fits["bic"] = np.log(fits["n_trials"]) * fits["n_parameters"] - 2 * fits["log_likelihood"]
     fits = fits.fillna({"n_trials": 0}).assign(flags=fits["flags"].astype(object).fillna(""))
@@ -151,9 +164,15 @@ class _Plan:
     """One model fitted to the data. Making one checks the options, before any long work."""
 
     def __init__(
-        self, data: _Data, layout: Layout, model: Model, options: Options, loss: str | None
+        self,
+        data: _Data,
+        part: dict[str, Any],
+        layout: Layout,
+        model: Model,
+        options: Options,
+        loss: str | None,
     ) -> None:
-        self.data, self.layout, self.model = data, layout, model
+        self.data, self.part, self.layout, self.model = data, part, layout, model
         self.warm_up, self.loss = 0 if loss else model.warm_up, loss or model.loss
         self.why_not = layout.why_not(model)
         lacks = {
@@ -202,13 +221,15 @@ class _Plan:
         data = self.data
         n_participants = np.bincount(data.unit_of[self.fitted], minlength=len(data.units))
         first_member = np.unique(data.unit_of, return_index=True)[1]
-        table = data.units.assign(
+        table = data.units.assign(**self.part).assign(
             model=self.model.name,
             loss="likelihood, then mse" if self.warm_up else self.loss,
             pooled=data.pooled,
             n_participants=n_participants,
             not_fitted=np.where(n_participants > 0, "", self.reasons[first_member]),
         )
+        if self.part:  # a block that someone never reached is no failure
+            table = table.loc[np.unique(data.unit_of[self.layout.probes > 0])]
         if not found:
             return table
         units = (
@@ -219,7 +240,7 @@ class _Plan:
         table.loc[failed, "not_fitted"] = NOT_NUMBERS
         table = table.join(results.drop(failed))
         for which, flag in self._flags(table):
-            flagged = table["flags"][which].dropna()
+            flagged = table["flags"].reindex(which).dropna()
             table.loc[flagged.index, "flags"] = (flagged + "; " + flag).str.removeprefix("; ")
         return table
 

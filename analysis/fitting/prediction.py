@@ -8,7 +8,7 @@ import pandas as pd
 from categorylab.analysis.data.trials import LETTERS, feature_columns, prepare_trials
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.batching import Layout, People
-from categorylab.analysis.fitting.scoring import scored
+from categorylab.analysis.fitting.scoring import Score, fitted_by, parts, scored
 from categorylab.analysis.models.base import Model, for_batch
 from categorylab.analysis.models.parameters import Parameter, weight_sets
 from categorylab.analysis.models.registry import get_model
@@ -48,6 +48,7 @@ def prediction_table(
     fits: pd.DataFrame,
     skip_first: int | None = None,
     skip_last: int | None = None,
+    score: Score = (),
 ) -> pd.DataFrame:
     """For each model and fitted person's trial: `scored`, `p_a`, `p_b`, … and what it traces."""
     trials = prepare_trials(trials)
@@ -55,7 +56,7 @@ def prediction_table(
     columns = ["participant", "condition", "trial", "phase", "stage", "block", "item"]
     columns += [*feature_columns(trials), "category", "choice", "rating", "count"]
     shared = trials[[name for name in columns if name in trials]]
-    shared = shared.assign(scored=scored(trials, skip_first, skip_last))
+    shared = shared.assign(scored=scored(trials, skip_first, skip_last, score))
     for model in map(get_model, [models] if isinstance(models, str | Model) else models):
         found = _predictions(trials, people, model, fits, None)
         tables.append(shared.assign(model=model.name, **found)[~np.isnan(found["p_a"])])
@@ -70,7 +71,30 @@ def _predictions(
     only: list[str] | None,
 ) -> dict[str, np.ndarray]:
     """The probabilities and traces on each row. `only` names traces, or none for probabilities."""
-    layout = Layout(people, (trials["phase"] != "study").to_numpy())
+    wanted = (trials["phase"] != "study").to_numpy()
+    if not isinstance(parameters, pd.DataFrame) or not (by := fitted_by(parameters)):
+        return _on_rows(trials, Layout(people, wanted), model, parameters, only)
+    # Each part of a session is predicted from its own fit.
+    found: dict[str, np.ndarray] = {}
+    typed = parameters.astype(trials.dtypes[by].to_dict())  # a file of fits may read them otherwise
+    fits = {str(part): typed[rows] for part, rows in parts(typed, by, np.ones(len(typed), bool))}
+    for part, rows in parts(trials, by, wanted):
+        if str(part) in fits:
+            for name, own in _on_rows(
+                trials, Layout(people, rows), model, fits[str(part)], only
+            ).items():
+                found[name] = np.where(rows, own, found.get(name, np.nan))
+    return found
+
+
+def _on_rows(
+    trials: pd.DataFrame,
+    layout: Layout,
+    model: Model,
+    parameters: Mapping[str, float] | pd.DataFrame,
+    only: list[str] | None,
+) -> dict[str, np.ndarray]:
+    people = layout.people
     why_not, n_features, categories = layout.why_not(model), people.x.shape[1], people.categories
     if isinstance(parameters, pd.DataFrame):
         table = _per_person(trials.iloc[people.first_rows], model, parameters)

@@ -1,54 +1,105 @@
 """The best point of the unit cube, for each unit and each cell of the grid.
 
 A fixed set of points is screened, and local searches start from the best of its local minima. A
-second round starts from a scan through the best point.
+second round starts from a scan through the best point, or from an evolution if the loss is rough.
 """
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from categorylab.analysis.fitting.descent import Points, descend
-from categorylab.analysis.fitting.objective import Objective
+from categorylab.analysis.fitting.descent import Points, descend, expand, trust_step
+from categorylab.analysis.fitting.evolution import evolve
+from categorylab.analysis.fitting.objective import UNUSABLE, Objective
 from categorylab.analysis.fitting.space import Space
+from categorylab.analysis.models.parameters import LAPSE
 
+
+class Effort(NamedTuple):
+    points: tuple[int, int, int]  # screened in one dimension, in two, and for each of more
+    starts: int  # for each dimension
+    margin: float = 0  # of the cube, which the screen leaves out
+
+
+SPARING = Effort((5, 16, 8), starts=1, margin=0.1)
+ORDINARY = Effort((13, 49, 30), starts=2)
+THOROUGH = Effort((100, 196, 90), starts=5)
 FLAT = 1e-3
 SCAN = np.linspace(0, 1, 13)
-# Ways of responding to try at each screened point, as places in the cube. They cost little.
-MANNERS = {"scaling": (0.45, 0.2, 0.7, 0.9, 0.8), "lapse": (0.25, 0.25, 0.25, 0.25, 0.7)}
-USUAL = {"noise": 0.6, "bias": 0.5}
+# Five ways of responding to try at each screened point, as places in the cube. They cost little.
+MANNERS = {
+    "scaling": (0.2, 0.45, 0.7, 0.9, 0.8),
+    "lapse": (0.25, 0.25, 0.25, 0.25, 0.7),
+    "noise": (0.6,) * 5,
+    "bias": (0.5,) * 5,
+}
 
 
 def minimise(objective: Objective, space: Space, cells_race: bool) -> Points:
     """If the cells race, only those that could win are searched to the end."""
-    found = descend(objective, space, _screened(objective, space), cells_race)
-    if len(space.searched) > 1:
-        starts = _scanned(objective, space, found.best(by_cell=not cells_race))
-        if len(starts.unit):
+    model, by_cell = objective.model, not cells_race
+    # With lapses to explain its errors, a bound can sharpen into a step between any two stimuli.
+    known = model.smooth and (model.learns or LAPSE not in space.searched)
+    smooth = known or all(parameter.role for parameter in space.searched)
+    # A researcher's learner is slow to run, so it gets many points only if it proves rough.
+    effort = {None: SPARING, True: ORDINARY, False: THOROUGH}[known]
+    found = descend(objective, space, _screened(objective, space, effort), cells_race)
+    best = found.best(by_cell)
+    if smooth:
+        if len((starts := _scanned(objective, space, best)).unit):
             found += descend(objective, space, starts, cells_race)
+        return found.best(by_cell=True)
+    rough = np.unique(best.unit[_is_rough(objective, space, found, best) | (effort == THOROUGH)])
+    if len(rough):
+        if effort != THOROUGH:
+            starts = _screened(objective, space, THOROUGH, rough)
+            found += descend(objective, space, starts, cells_race)
+        found = evolve(objective, space, found[np.isin(found.unit, rough)].best(by_cell)) + found
     return found.best(by_cell=True)
 
 
-def _screened(objective: Objective, space: Space) -> Points:
+def _is_rough(objective: Objective, space: Space, found: Points, best: Points) -> np.ndarray:
+    """Whether the best search ended on a slope or a terrace, or another on a peak of its own."""
+    _, gradient, information = expand(objective, space, best)
+    on_a_slope = (
+        trust_step(best.point, gradient, information, np.full(len(gradient), 0.05))[1] > 0.01
+    )
+    moved = [axis for axis, parameter in enumerate(space.searched) if not parameter.role]
+    on_a_terrace = (information[:, moved, moved] == 0).any(axis=1)
+    behind = found.loss - found.loss[found.leaders(by_cell=True)]
+    rivals = found.unit[found.at_rest & (behind > 0.01) & (behind < 30)]
+    return on_a_slope | on_a_terrace | np.isin(best.unit, rivals) | (best.loss >= UNUSABLE)
+
+
+def _screened(
+    objective: Objective, space: Space, effort: Effort, units: np.ndarray | None = None
+) -> Points:
     """For each unit and cell, the best screened points that beat their neighbours."""
     roles = [parameter.role for parameter in space.searched if parameter.role]
     k, cells = len(space.searched) - len(roles), math.prod(space.grid_shape)
-    ways = [MANNERS.get(role) or [USUAL[role]] * 5 for role in roles]
-    manners = np.unique(np.transpose(ways), axis=0) if roles else np.empty((1, 0))
-    screen, neighbours = _screen(k, (1, 13, 49)[k] if k < 3 else min(30 * k, 300))
+    manners = np.unique([MANNERS[role] for role in roles], axis=1).T if roles else np.empty((1, 0))
+    screen, neighbours = _screen(
+        k, effort.points[k - 1] if k < 3 else effort.points[2] * min(k, 10)
+    )
+    # Most of a criterion's range lies far outside the stimuli.
+    margin = np.array([0.43 if p.scale == "asinh" else effort.margin for p in space.searched])
+    screen = margin[len(roles) :] + (1 - 2 * margin[len(roles) :]) * screen
     points = np.hstack([np.tile(manners, (len(screen), 1)), screen.repeat(len(manners), axis=0)])
     order = cell_order(space)
     values = space.values(order.repeat(len(points))[:, None], np.tile(points, (cells, 1))[:, None])
-    losses = objective(values).reshape(cells, len(screen), len(manners), -1)
+    losses = objective(values, units).reshape(cells, len(screen), len(manners), -1)
     manner, ranked = losses.argmin(axis=2), losses.min(axis=2).argsort(axis=1, kind="stable")
     rank = ranked.argsort(axis=1)
     # In several dimensions two optima can share a valley, so the very best points start anyway.
     promising = (rank < rank[:, neighbours].min(axis=2, initial=len(screen))) | (rank < k)
     promising = np.take_along_axis(promising, ranked, axis=1)
-    cell, place, unit = (promising & (promising.cumsum(axis=1) <= min(2 * k + 1, 9))).nonzero()
+    most = effort.starts * min(k, 4) + 1
+    cell, place, unit = (promising & (promising.cumsum(axis=1) <= most)).nonzero()
     chosen = ranked[cell, place, unit]
-    return Points.at(unit, order[cell], points[chosen * len(manners) + manner[cell, chosen, unit]])
+    starts = points[chosen * len(manners) + manner[cell, chosen, unit]]
+    return Points.at(unit if units is None else units[unit], order[cell], starts)
 
 
 def cell_order(space: Space) -> np.ndarray:
@@ -76,7 +127,8 @@ def _screen(k: int, size: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _scanned(objective: Objective, space: Space, best: Points) -> Points:
     """Starts along each axis through the best point: other dips, and the edges of a plateau."""
-    k = best.point.shape[1]
+    if (k := best.point.shape[1]) == 1:  # the screen was such a scan
+        return best[best.unit < 0]
     scan = np.where(np.eye(k, dtype=bool)[:, None, None], SCAN[:, None, None], best.point)
     values = space.values(best.cell[None], scan.reshape(-1, *best.point.shape))
     rise = objective(values, best.unit).reshape(scan.shape[:3]) - best.loss

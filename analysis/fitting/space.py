@@ -14,6 +14,7 @@ from categorylab.analysis.models.parameters import (
     Parameter,
     in_units,
     logistic,
+    needs_met,
     weight_sets,
 )
 from categorylab.analysis.models.plausible import on_grid
@@ -71,14 +72,8 @@ class Space:
     ) -> None:
         shape, self.extent = (len(extent.span), int(n_categories.max())), extent
         self.parameters = model.parameters_for(*shape)
-        has = {
-            None: True,
-            "one category": 1 in n_categories,
-            "two categories": 2 in n_categories,
-            "several categories": n_categories.max() > 1,
-            "ratings": rated,
-        }
-        self.used = [name for name, p in self.parameters.items() if has[p.needs]]
+        has = needs_met(n_categories, rated)
+        self.used = [name for name, p in self.parameters.items() if p.needs in has]
         given = {n: v for n, v in options.fix.items() if n in self.parameters} | dict(model.pinned)
         if "bias_a" in self.used and "bias" in (*given, *options.grid) and "bias" not in self.used:
             raise AnalysisError("Among more than two categories, set bias_a, bias_b and so on.")
@@ -118,7 +113,7 @@ class Space:
             self.fixed |= {p.name: np.asarray(0.0) for p in rest}
             return []
         names = [p.name for p in rest]
-        if len(rest) == 1 or (len(rest) == 2 and rest[0].power == 1):
+        if 0 < len(rest) <= 2 and rest[0].power == 1:
             self.remainders[rest.pop().name] = names[0] if len(names) == 2 else None
         self.searched += rest
         return names
@@ -151,7 +146,7 @@ class Space:
         """For each parameter that the search moves: its axis, and its place from 0 to 1."""
         found = {p.name: (i, points[..., i]) for i, p in enumerate(self.searched)}
         relative = self._relative(points)
-        for names in (names for names in self.sets if len(names) > 1):
+        for names in (names for names in self.sets if not set(names) <= set(self.remainders)):
             power = self.parameters[names[0]].power
             total = sum(relative[name] ** power for name in names) ** (1 / power) + 1e-300
             for name in names:
@@ -168,6 +163,8 @@ def _from_unit(parameter: Parameter, unit: np.ndarray) -> np.ndarray:
         # A range that starts at 0 is about linear over its first thirtieth.
         growth = math.log(high / low if low > 0 else 30)
         unit = np.expm1(growth * unit) / math.expm1(growth)
+    elif parameter.scale == "asinh":  # about linear near the middle, and logarithmic beyond
+        unit = 0.5 + np.sinh(13 * (unit - 0.5)) / (2 * math.sinh(6.5))
     elif parameter.scale == "logit":
         ends = logistic(np.array([-20.0, 20.0]))
         unit = (logistic(40 * unit - 20) - ends[0]) / (ends[1] - ends[0])

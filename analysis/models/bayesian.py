@@ -133,11 +133,14 @@ MIXED = Model(
     smooth=True,
     description="Bayesian generalization over intervals of one feature",
 )
-MODELS = (
-    MIXED,
-    MIXED.variant("bayesian-strong", theta=1),
-    MIXED.variant("bayesian-weak", theta=0),
-    MIXED.variant("bayesian-base-rates", base_rate=1),
-    MIXED.variant("bayesian-strong-base-rates", theta=1, base_rate=1),
-    MIXED.variant("bayesian-weak-base-rates", theta=0, base_rate=1),
-)
+
+
+def _variant(sampling: str, base_rates: bool) -> Model:
+    pinned = {"": {}, "strong": {"theta": 1}, "weak": {"theta": 0}}[sampling]
+    name = "-".join(filter(None, ["bayesian", sampling, "base-rates" * base_rates]))
+    model = MIXED.variant(name, **pinned, **({"base_rate": 1} if base_rates else {}))
+    how = f", with {sampling or 'mixed'} sampling{' and base rates' * base_rates}"
+    return replace(model, description=model.description + how)
+
+
+MODELS = tuple(_variant(kind, rates) for rates in (False, True) for kind in ("", "strong", "weak"))

@@ -77,7 +77,10 @@ class Parameter:
         kind = "a number"
         if self.scale == "category":
             valid &= np.isin(numbers, self.grid)
-            kind = "a whole number" + " other than 0" * (low < 0)
+            kind = "a whole number"
+            if not valid.all() and len(self.grid) <= high - low:
+                listed = ", ".join(f"{option:g}" for option in self.grid)
+                raise AnalysisError(f"{self.name} is one of {listed}, not {numbers[~valid][0]:g}.")
         if not valid.all():
             span = f" of {low:g} or more" if high == math.inf else f" from {low:g} to {high:g}"
             span *= low > -math.inf
@@ -91,13 +94,25 @@ LAPSE = Parameter("lapse", 0, (0, 0.99), scale="log", limits=(0, 1), role="lapse
 NOISE = Parameter("noise", 0.05, (0.01, 1), free=True, scale="log", needs="ratings", role="noise")
 
 
-def biases(n_categories: int, free: bool = False) -> list[Parameter]:
+def biases(n_categories: int) -> list[Parameter]:
     """`bias` toward A between two categories, and `bias_a`, `bias_b`, … among more."""
-    two = Parameter("bias", 0.5, (0, 1), free, scale="logit", needs="two categories", role="bias")
+    two = Parameter("bias", 0.5, (0, 1), scale="logit", needs="two categories", role="bias")
     return [two] + [
-        Parameter(f"bias_{letter}", 1 / n_categories, (0, 1), free, weight="bias", role="bias")
+        Parameter(f"bias_{letter}", 1 / n_categories, (0, 1), weight="bias", role="bias")
         for letter in LETTERS[: n_categories if n_categories > 2 else 0].lower()
     ]
+
+
+def needs_met(n_categories: np.ndarray, rated: bool) -> list[str | None]:
+    """Which parameters' `needs` are met, among people with these numbers of categories."""
+    met = {
+        None: True,
+        "one category": 1 in n_categories,
+        "two categories": 2 in n_categories,
+        "several categories": n_categories.max() > 1,
+        "ratings": rated,
+    }
+    return [need for need, is_met in met.items() if is_met]
 
 
 def weight_sets(parameters: Mapping[str, Parameter]) -> list[list[Parameter]]:

@@ -7,7 +7,17 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.models import bayesian, disc_lm, gcm, gcm_single_feature
+from categorylab.analysis.models import (
+    alcove,
+    bayesian,
+    bounds,
+    disc_lm,
+    gcm,
+    gcm_single_feature,
+    guessing,
+    prototype,
+    rational,
+)
 from categorylab.analysis.models.base import Model, described
 
 ENTRY_POINT_GROUP = "categorylab.models"
@@ -16,8 +26,13 @@ BUILT_IN = {
     for module in (
         gcm,
         gcm_single_feature,
+        prototype,
+        alcove,
+        rational,
         bayesian,
         disc_lm,
+        bounds,
+        guessing,
     )
     for model in module.MODELS
 }

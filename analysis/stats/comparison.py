@@ -6,18 +6,11 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting.scoring import fitted_by
 
 CRITERIA = ("aic", "bic")
 TIE = 1e-4
-KEPT = [
-    "participant",
-    "condition",
-    "model",
-    "n_trials",
-    "n_parameters",
-    "log_likelihood",
-    *CRITERIA,
-]
+KEPT = ["n_trials", "n_parameters", "log_likelihood", *CRITERIA, "by"]
 
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
@@ -27,10 +20,12 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
     winner and 0 for the rest; models that tie share the 1.
     """
     fitted = fits[fits["aic"].notna()]
-    table = fitted[[column for column in KEPT if column in fitted]].reset_index(drop=True)
-    if table.duplicated(["participant", "model"]).any():
+    by = fitted_by(fits)
+    columns = ["participant", "condition", *by, "model", *KEPT]
+    table = fitted[[column for column in columns if column in fitted]].reset_index(drop=True)
+    if table.duplicated(["participant", *by, "model"]).any():
         raise AnalysisError("A participant has two fits under one model name; rename one model.")
-    person = table["participant"]
+    person = table.groupby(["participant", *by], dropna=False).ngroup()
     if (table["n_trials"].groupby(person).nunique() > 1).any():
         raise AnalysisError(
             "The models were scored on different trials, so they cannot be compared. "
@@ -46,20 +41,24 @@ def compare(fits: pd.DataFrame) -> pd.DataFrame:
             table[name] = share / share.groupby(person).transform("sum")
     maximised = (fitted["loss"] == "likelihood").to_numpy() if "loss" in fitted else True
     table["note"] = np.where(maximised, "", "not a maximum-likelihood fit, so AIC and BIC run high")
-    return table.sort_values("participant", kind="stable", ignore_index=True)
+    return table.sort_values(["participant", *by], kind="stable", ignore_index=True)
 
 
 def summarise(comparison: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.DataFrame:
     """One row a model, best total BIC first, over the participants whom every model fitted.
 
-    With `by`, such as "condition", there are such rows for each of its values.
+    With `by`, such as "condition", there are such rows for each of its values, as there are for
+    each value that the fits were split by.
     """
-    groups = [by] if isinstance(by, str) else list(by)
-    n_fitted = comparison.groupby("participant")["model"].transform("size")
+    split = fitted_by(comparison)
+    groups = list(dict.fromkeys([*([by] if isinstance(by, str) else by), *split]))
+    n_fitted = comparison.groupby(["participant", *split], dropna=False)["model"].transform("size")
     # A model may apply in one condition only.
     within = [comparison[name] for name in groups] or np.zeros(len(comparison))
-    complete = comparison[n_fitted == comparison["model"].groupby(within).transform("nunique")]
-    summary = complete.groupby([*groups, "model"], sort=False).agg(
+    complete = comparison[
+        n_fitted == comparison["model"].groupby(within, dropna=False).transform("nunique")
+    ]
+    summary = complete.groupby([*groups, "model"], sort=False, dropna=False).agg(
         participants=("participant", "size"),
         best_aic=("best_aic", "sum"),
         best_bic=("best_bic", "sum"),
@@ -69,3 +68,10 @@ def summarise(comparison: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.Data
         bic=("bic", "sum"),
     )
     return summary.reset_index().sort_values([*groups, "bic"], kind="stable", ignore_index=True)
+
+
+def best_models(fits: pd.DataFrame) -> pd.DataFrame:
+    """Each participant's row of the fits with the lowest BIC, for each value they were split by."""
+    fitted = fits[fits["bic"].notna()].reset_index(drop=True)
+    each = fitted.groupby(["participant", *fitted_by(fits)], sort=False, dropna=False)
+    return fitted.loc[each["bic"].idxmin()].reset_index(drop=True)

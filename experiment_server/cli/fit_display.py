@@ -1,10 +1,14 @@
 """What `categorylab fit` prints."""
 
+from collections.abc import Sequence
+
 import click
+import numpy as np
 import pandas as pd
 
 from categorylab.analysis.data.trials import counted
-from categorylab.analysis.fitting.scoring import scored
+from categorylab.analysis.fitting.scoring import fitted_by, scored
+from categorylab.analysis.models import Model
 from categorylab.analysis.papers.jarecki.criterion import WINDOW, seem_ended_by_criterion
 from categorylab.experiment_server.cli.terminal import print_table
 
@@ -31,10 +35,14 @@ DECIMALS = {
 }
 
 
-def show_scoring(trials: pd.DataFrame, skip_first: int | None, skip_last: int | None) -> None:
+def show_scoring(
+    trials: pd.DataFrame, skip_first: int | None, skip_last: int | None, score: Sequence[str]
+) -> None:
     """Which trials count, and the options that a file of criterion-ended sessions needs."""
     counts, says_why = trials["count"].to_numpy(), "criterion_window" in trials
-    n, every = (counts[scored(trials, *skips)].sum() for skips in ((skip_first, skip_last), (0, 0)))
+    n, every = (
+        counts[scored(trials, *skips)].sum() for skips in ((skip_first, skip_last, score), (0, 0))
+    )
     ended = trials["participant"][trials["criterion_window"] > 0].nunique() if says_why else 0
     ends = {"first": (skip_first, "the first trial"), "last": (skip_last, "the criterion's window")}
     asked = [f"{end} {counted(skip, 'trial')}" for end, (skip, _) in ends.items() if skip]
@@ -42,12 +50,14 @@ def show_scoring(trials: pd.DataFrame, skip_first: int | None, skip_last: int | 
     skipped = [f"everyone's {' and '.join(asked)}"] if asked else []
     if ended and usual:
         skipped.append(f"{' and '.join(usual)} of the {ended:,} who ended by criterion")
+    if score:
+        skipped.append(f"those outside {' and '.join(score)}")
     click.echo(
         f"Scored {n:,} of {counted(int(every), 'response')}: all but {', and '.join(skipped)}."
         if skipped
         else f"Scored every response, from the first trial to the last: {n:,}."
     )
-    if says_why or skip_first is not None or skip_last is not None:
+    if says_why or score or skip_first is not None or skip_last is not None:
         return
     if seeming := seem_ended_by_criterion(trials):
         click.echo(
@@ -58,14 +68,20 @@ def show_scoring(trials: pd.DataFrame, skip_first: int | None, skip_last: int | 
         )
 
 
-def show_fits(fits: pd.DataFrame) -> None:
-    for model, rows in fits.groupby("model", sort=False):
+def show_fits(fits: pd.DataFrame, models: Sequence[Model]) -> None:
+    fits = fits.assign(participant=_labels(fits, ["participant", *fitted_by(fits)]))
+    for model in models:
+        rows = fits[fits["model"] == model.name]
+        labels = [n for n, p in model.parameters_for(2).items() if p.scale == "category"]
         fitted = rows[rows["not_fitted"] == ""]
         unit = "pools" if rows["pooled"].iloc[0] else "participants"
+        unit += f" by {rows['by'].iloc[0]}" if "by" in rows else ""
         loss = rows["loss"].iloc[0]
-        click.secho(f"{model}: {len(fitted)} of {len(rows)} {unit} fitted by {loss}", bold=True)
+        click.secho(
+            f"{model.name}: {len(fitted)} of {len(rows)} {unit} fitted by {loss}", bold=True
+        )
         if len(fitted):
-            _show_estimates(fitted, each=len(fits) <= MAX_ROWS)
+            _show_estimates(fitted, labels, each=len(fits) <= MAX_ROWS)
         _show_who("Flagged", fitted.set_index("participant")["flags"].str.split("; ").explode())
         if fitted["flags"].str.contains("floor").any():
             click.echo("The model all but rules out some choices; consider --free lapse.")
@@ -73,14 +89,22 @@ def show_fits(fits: pd.DataFrame) -> None:
         click.echo()
 
 
-def _show_estimates(fits: pd.DataFrame, each: bool) -> None:
+def _labels(table: pd.DataFrame, columns: list[str]) -> list[str]:
+    """Such as "p7 block 2"."""
+    named = ["" if name in ("participant", "condition") else f"{name} " for name in columns]
+    rows = table[columns].itertuples(index=False)
+    return [" ".join(f"{n}{value}" for n, value in zip(named, row, strict=True)) for row in rows]
+
+
+def _show_estimates(fits: pd.DataFrame, labels: list[str], each: bool) -> None:
     parameters = fits.loc[:, "model":"n_trials"].iloc[:, 1:-1].dropna(axis="columns", how="all")
     estimated = parameters.columns.isin(" ".join(fits["estimated"]).split())
     numbers = fits.set_index("participant")[[*parameters.columns[estimated], *MEASURES]]
+    amounts = numbers.drop(columns=labels, errors="ignore")  # a feature's number has no mean
     if len(fits) > 1 and each:
-        numbers = pd.concat([numbers, numbers.agg(["mean", "median"])])
+        numbers = pd.concat([numbers, amounts.agg(["mean", "median"])])
     elif len(fits) > 1:
-        numbers = numbers.agg(["mean", "median", "min", "max"])
+        numbers = amounts.agg(["mean", "median", "min", "max"])
     _show(numbers)
     held = parameters.loc[:, ~estimated].max()
     if len(held):
@@ -96,20 +120,31 @@ def _show_who(heading: str, reasons: pd.Series) -> None:
 
 def show_comparison(comparison: pd.DataFrame, summary: pd.DataFrame) -> None:
     """Each condition apart, since its people may well follow another model."""
-    for condition, rows in summary.groupby("condition", sort=False):
-        where = f" in {condition}" * (summary["condition"].nunique() > 1)
+    groups = ["condition"] * (summary["condition"].nunique() > 1) + fitted_by(comparison)
+    for group, rows in summary.groupby(
+        np.array(_labels(summary, groups) or [""] * len(summary)), sort=False
+    ):
+        where = f" in {group}" * bool(group)
         if len(rows) < 2:
             click.echo(f"No comparison{where}: only {rows['model'].iloc[0]} could be fitted.")
             continue
         n = rows["participants"].iloc[0]
         title = f"Comparison of the {n} fitted by all{where}: mean BIC weight, total AIC and BIC"
-        _show(
-            rows.set_index("model").drop(columns=["condition", "participants", "aic_weight"]), title
-        )
+        _show(rows.set_index("model")[["best_aic", "best_bic", "bic_weight", "aic", "bic"]], title)
     if summary.empty:
         click.echo("No comparison: it needs two or more models fitted to the same participants.")
     for note in filter(None, comparison["note"].unique()):
         click.echo(f"Caution: {note}.")
+
+
+def show_strategies(best: pd.DataFrame) -> None:
+    """Each person's best model in each part of the session."""
+    if (by := fitted_by(best)) and best["participant"].nunique() <= MAX_ROWS:
+        best = best.sort_values(by, kind="stable")
+        parts = best.assign(part=_labels(best, by))
+        table = parts.pivot(index="participant", columns="part", values="model")
+        table = table[parts["part"].unique()].fillna("")
+        print_table(["", *table.columns], table.itertuples(), "Best model by BIC")
 
 
 def _show(numbers: pd.DataFrame, title: str = "") -> None:

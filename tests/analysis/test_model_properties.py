@@ -11,7 +11,17 @@ from categorylab.analysis.models import get_model
 from categorylab.analysis.models.learners import Learner
 
 pytestmark = pytest.mark.parametrize(
-    "model", ["gcm", "gcm-single-feature", "bayesian", "disc-lm", "disc-lm-predictive"]
+    "model",
+    [
+        "gcm",
+        "gcm-single-feature",
+        "bayesian",
+        "disc-lm",
+        "disc-lm-predictive",
+        "prototype",
+        "alcove",
+        "rational",
+    ],
 )
 seeded = settings(max_examples=25, derandomize=True, deadline=None, database=None)
 
@@ -20,7 +30,11 @@ seeded = settings(max_examples=25, derandomize=True, deadline=None, database=Non
 def studies(draw, model, one_category=False):
     """A few people with histories of their own, and each one's parameters."""
     n_features = 1 if model == "bayesian" else draw(st.integers(1, 3))
-    value = st.sampled_from([0, 1]) if "disc" in model else st.integers(0, 20).map(lambda v: v / 20)
+    value = (
+        st.sampled_from([0, 1])
+        if "disc" in model or model == "rational"
+        else st.integers(0, 20).map(lambda v: v / 20)
+    )
     trial = st.tuples(
         st.sampled_from(["study", "learn", "test"]),
         st.sampled_from("A" if one_category else "AB"),
@@ -45,7 +59,7 @@ def studies(draw, model, one_category=False):
 
 
 def any_study(model):
-    return st.one_of(studies(model), studies(model, model in ("gcm", "bayesian")))
+    return st.one_of(studies(model), studies(model, model in ("gcm", "bayesian", "prototype")))
 
 
 @seeded

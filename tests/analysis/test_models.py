@@ -178,7 +178,7 @@ def test_someone_who_left_before_any_b_still_had_two_categories():
 @pytest.mark.parametrize(
     ("model", "values", "message"),
     [
-        ("prototype", {}, "no model 'prototype'.*gcm"),
+        ("sustain", {}, "no model 'sustain'.*gcm"),
         ("gcm:r", {}, "Write it like"),
         ("gcm", {"theta": 1}, "no parameter 'theta'.*specificity"),
         ("gcm", {"bias": 1.5}, "bias must be a number from 0 to 1, not 1.5"),
@@ -195,7 +195,6 @@ def test_bad_models_and_values_are_named(model, values, message):
 
 def test_models_match_the_reference_predictions(shared):
     reference = pd.read_csv(shared("model_predictions.csv"))
-    reference = reference[reference["model"] == "gcm"]
     for (file, person, model, text), rows in reference.groupby(list(reference.columns[:4])):
         trials = pd.read_csv(shared(file)).query(f"participant == {person}")
         values = {name: float(v) for name, v in (pair.split("=") for pair in text.split())}

@@ -10,7 +10,6 @@ import pytest
 import categorylab as cl
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import fitter
-from categorylab.analysis.models import Learner, probabilities
 from tests.analysis.model_data import gratings, respond
 from tests.documents import blocks
 
@@ -47,13 +46,13 @@ def test_a_file_serves_prediction_and_simulation_alike(my_lab):
     x, labels = trials[["x1", "x2"]].to_numpy(), trials["category"] == "B"
     means = [x[:-1][labels[:-1] == b].mean(axis=0) for b in (False, True)]
     a, b = (np.exp(-4 * np.abs(x[-1] - mean).sum()) for mean in means)
-    learner = Learner(OWN, {"slope": 4, "lapse": 0.2}, 2)
+    learner = cl.Learner(OWN, {"slope": 4, "lapse": 0.2}, 2)
     for stimulus, category in zip(x[:-1], trials["category"], strict=False):
         learner.observe(stimulus, category)
     found = [
         learner.p_a(x[-1]),
         cl.predict(trials, f"{OWN}:slope=4,lapse=0.2", {}).iloc[-1],
-        probabilities(OWN, {"slope": 4, "lapse": 0.2}, x, labels, 2)[-1, 0],
+        cl.probabilities(OWN, {"slope": 4, "lapse": 0.2}, x, labels, 2)[-1, 0],
     ]
     assert found == pytest.approx([0.1 + 0.8 * a / (a + b)] * 3)
 
@@ -80,7 +79,7 @@ def test_predictions_that_are_not_numbers_are_no_fit():
     assert fits["a"][0] == pytest.approx((trials["choice"][:20] == "A").mean(), abs=1e-3)
     assert fits.loc[1, ["a", "bic"]].isna().all()
     with pytest.raises(AnalysisError, match="not numbers"):
-        Learner(model_that(lambda self, x: [-1, 2]), {}, 1).p_a([0])
+        cl.Learner(model_that(lambda self, x: [-1, 2]), {}, 1).p_a([0])
 
 
 @pytest.mark.parametrize(

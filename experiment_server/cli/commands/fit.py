@@ -12,7 +12,10 @@ OPTIONAL_FILES = (
     "comparison.csv",
     "comparison_summary.csv",
     "comparison_by_condition.csv",
+    "best_models.csv",
     "predictions.csv",
+    "bounds.svg",
+    "bounds.pdf",
 )
 
 
@@ -60,6 +63,15 @@ def _numbers(text: str) -> list[float]:
     metavar="N",
     help="Do not score the last N trials. [default: a person's criterion_window, else 0]",
 )
+@click.option(
+    "--score",
+    multiple=True,
+    metavar="COLUMN=V1,V2",
+    help="Score only these rows. The model still learns from all.",
+)
+@click.option(
+    "--by", multiple=True, metavar="COLUMN", help="A fit for each value, such as each block."
+)
 @click.option("--pooled", is_flag=True, help="One set of parameters for everyone.")
 @click.option("--pooled-by-condition", is_flag=True, help="One set for each condition.")
 @click.option(
@@ -67,6 +79,8 @@ def _numbers(text: str) -> list[float]:
     is_flag=True,
     help="Also write predictions.csv: each category's probability on every trial.",
 )
+@click.option("--workers", type=click.IntRange(1, 1024), help="Cores to use. [default: all]")
+@click.option("--dask", metavar="ADDRESS", help="Run on the cluster of this Dask scheduler.")
 @output_folder_option
 def command(
     source: SourceOptions,
@@ -83,16 +97,17 @@ def command(
     from categorylab.analysis.fitting import fit, prediction_table
     from categorylab.analysis.fitting.fitter import distinct_models
     from categorylab.analysis.fitting.notes import log_notes
-    from categorylab.analysis.stats.comparison import compare, summarise
+    from categorylab.analysis.stats.comparison import best_models, compare, summarise
     from categorylab.experiment_server.cli.fit_display import (
         show_comparison,
         show_fits,
         show_scoring,
+        show_strategies,
     )
     from categorylab.experiment_server.cli.terminal import progress_bar
 
     chosen = distinct_models(models)
-    skips = options["skip_first"], options["skip_last"]
+    window = {name: options[name] for name in ("skip_first", "skip_last", "score")}
     trials, _ = keep_included(source.load().trials)
     log_notes(trials)
     with progress_bar("Fitting") as progress:
@@ -108,18 +123,30 @@ def command(
         tables["comparison.csv"] = comparison = compare(fits)
         tables["comparison_summary.csv"] = summarise(comparison)
         tables["comparison_by_condition.csv"] = summarise(comparison, "condition")
+        tables["best_models.csv"] = best_models(fits)
     if predictions:
-        tables["predictions.csv"] = prediction_table(trials, chosen, fits, *skips)
+        tables["predictions.csv"] = prediction_table(trials, chosen, fits, **window)
     output.mkdir(parents=True, exist_ok=True)
     for name, table in tables.items():
         write_csv(table, output / name)
+    written = list(tables)
+    if options["by"] and any(
+        name.startswith("bound-") for name in fits.dropna(subset="bic")["model"]
+    ):
+        from categorylab.analysis.report.bound_figures import plot_bounds
+        from categorylab.analysis.report.style import save
 
-    show_scoring(trials, *skips)
-    show_fits(fits)
+        written += [
+            path.name for path in save(plot_bounds(trials, fits, **window), output, "bounds")
+        ]
+
+    show_scoring(trials, **window)
+    show_fits(fits, chosen)
     if len(chosen) > 1:
         show_comparison(comparison, tables["comparison_by_condition.csv"])
-    click.echo("Wrote " + ", ".join(str(output / name) for name in tables))
-    # Tables of an earlier fit would pass for part of this one.
+        show_strategies(tables["best_models.csv"])
+    click.echo("Wrote " + ", ".join(str(output / name) for name in written))
+    # Files of an earlier fit would pass for part of this one.
     for name in OPTIONAL_FILES:
-        if name not in tables and (output / name).exists():
+        if name not in written and (output / name).exists():
             click.echo(f"{output / name} is from an earlier fit.")

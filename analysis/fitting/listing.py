@@ -1,0 +1,48 @@
+"""The models that there are, and which of them apply to some data."""
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.data.trials import keep_included
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting.batching import People
+from categorylab.analysis.models import get_model, model_names
+from categorylab.analysis.models.parameters import needs_met
+
+
+def list_models(trials: pd.DataFrame | None = None) -> pd.DataFrame:
+    """A row for each parameter of each model, for two features and two categories by default.
+
+    `low` and `high` are the range searched, for features from 0 to 1. With `trials`, the parameters
+    are theirs, `applies_to` counts the participants and `why_not` speaks for the rest.
+    """
+    people, shape, rows = None, (2, 2), []
+    if trials is not None:
+        trials, left_out = keep_included(trials)
+        if trials.empty:
+            raise AnalysisError(f"There is nobody to fit. {left_out}")
+        people = People(trials)
+        shape = (people.x.shape[1], people.categories.n.max())
+    for model in map(get_model, model_names()):
+        applies, has = {}, None
+        if people and trials is not None:
+            reasons = people.why_not(model)
+            why_not = "; ".join(filter(None, dict.fromkeys(reasons)))
+            applies = {"applies_to": np.sum(reasons == ""), "why_not": why_not}
+            has = needs_met(people.categories.n, trials["rating"].notna().any())
+        rows += [
+            {
+                "model": model.name,
+                "description": model.description,
+                "parameter": name,
+                "default": model.pinned.get(name, p.default),
+                "low": p.bounds[0],
+                "high": p.bounds[1],
+                "fitted": name not in model.pinned and bool(p.free or p.grid),
+                "needs": p.needs or "",
+                **applies,
+            }
+            for name, p in model.parameters_for(*shape).items()
+            if has is None or p.needs in has
+        ]
+    return pd.DataFrame(rows)
