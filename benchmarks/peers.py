@@ -16,6 +16,7 @@ from sqlalchemy import Column, Integer, MetaData, Table, Text
 
 from benchmarks.traffic import Connection
 from categorylab.experiment_server.storage.database import open_database
+from categorylab.experiment_server.web.lanes import in_lanes
 from categorylab.experiment_server.web.server import run
 from tests.processes import answers, free_port, wait_until
 
@@ -42,6 +43,7 @@ def bare_app(url: str) -> Flask:
         return {"stored": True}
 
     app.add_url_rule("/", "ready", lambda: "ready")
+    app.wsgi_app = in_lanes(app.wsgi_app)
     return app
 
 

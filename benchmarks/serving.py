@@ -56,6 +56,27 @@ async def _psiturk_rate(port: int, trial: int) -> float:
     return rate
 
 
+async def _share_beside_stalled(port: int) -> float:
+    people = [Guesser(port, "endless") for _ in range(PEOPLE)]
+    await asyncio.gather(*(person.start() for person in people))
+    shares = []
+    for _ in range(2 * ROUNDS):
+        alone = await flat_out(people, 20)
+        stalled = [(await asyncio.open_connection("127.0.0.1", port))[1] for _ in range(200)]
+        for client in stalled:
+            client.write(
+                b"POST /s/endless/respond HTTP/1.1\r\nHost: x\r\nContent-Length: 99\r\n\r\n{"
+            )
+        await asyncio.sleep(0.3)
+        shares.append(await flat_out(people, 20) / alone)
+        for client in stalled:
+            client.close()
+        await asyncio.sleep(0.3)
+    for person in people:
+        person.close()
+    return statistics.median(shares)
+
+
 def _beside_bare(database: str, ours: dict[int, float], bare: float) -> list[Result]:
     typical = statistics.median(ours.values())
     return [
@@ -88,6 +109,9 @@ def run() -> list[Result]:
         write_study("endless", "plankton-probabilistic", {"quota": 1000})
         ours, bare = _rates(f"sqlite:///{folder}/ours.sqlite", f"sqlite:///{folder}/bare.sqlite")
         results = _beside_bare("SQLite", ours, bare) + _beside_psiturk(ours, Path(folder))
+        with Server(f"sqlite:///{folder}/stalled.sqlite") as server:
+            share = asyncio.run(_share_beside_stalled(server.port))
+        results.append(Result("…beside 200 stalled requests, SQLite", share, "x", at_least=0.9))
         if postgres.programs() is None:
             return [
                 *results,

@@ -26,7 +26,7 @@ def erase(
     """Erase one person from every study, for good, and return their participant names.
 
     `who` is a recruiter ID or a name such as p00012. Where it could mean several people, `meaning`
-    is "participant" or a recruiter. Without `who`, only clears deleted rows out of SQLite's files.
+    is "participant" or a recruiter. Without `who`, only clears deleted rows out of the files.
     """
     with closing(open_database(database)) as opened:
         if who is None:

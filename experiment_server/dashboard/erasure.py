@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, delete, select
+from sqlalchemy import Connection, Row, Select, delete, func, select
 
 from categorylab.experiment_server.catalogue.versions import lock_study
 from categorylab.experiment_server.changes import require_as_shown
@@ -13,7 +13,7 @@ from categorylab.experiment_server.dashboard.roster import is_named
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.recruiting import payments
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
-from categorylab.experiment_server.storage import audit, scratch
+from categorylab.experiment_server.storage import audit, scratch, tables
 from categorylab.experiment_server.storage.database import Database
 from categorylab.experiment_server.storage.tables import (
     earlier_participants,
@@ -37,7 +37,7 @@ class Person:
 
     @property
     def extent(self) -> Any:
-        return [[(one.id, one.paid_at, one.finished_at) for one in self.sessions], self.lists]
+        return [[(one.id, one.is_owed) for one in self.sessions], self.lists]
 
     @property
     def mentions_stay(self) -> bool:
@@ -128,7 +128,12 @@ def _who(session: Row) -> tuple[Any, ...]:
 
 def _with_identity() -> Select:
     identity = identities.c["recruiter_id", "lower_id", "link_values"]
-    return select(sessions, *identity).outerjoin(identities).order_by(sessions.c.id)
+    bonus = func.coalesce(tables.payments.c.bonus_cents, sessions.c.bonus_cents, 0)
+    is_unpaid = sessions.c.paid_at.is_(None) | (bonus > 0) & tables.payments.c.paid_at.is_(None)
+    is_owed = (sessions.c.kind == "real") & sessions.c.finished_at.is_not(None) & is_unpaid
+    everything = select(sessions, *identity, is_owed.label("is_owed"))
+    joined = sessions.outerjoin(identities).outerjoin(tables.payments)
+    return everything.select_from(joined).order_by(sessions.c.id)
 
 
 def _sessions_under(connection: Connection, recruiter_id: str) -> Sequence[Row]:

@@ -39,6 +39,7 @@ class Watched:
     now: float
     study: Study | None
     fault: str | None
+    is_built_in: bool = False
 
     @property
     def recruiting(self) -> Recruiting:
@@ -81,7 +82,7 @@ def study_names(catalogue: Catalogue) -> list[str]:
 
 def watch(catalogue: Catalogue, name: str, kind: str, now: float) -> Watched:
     try:
-        return Watched(name, kind, now, catalogue.study(name), None)
+        return Watched(name, kind, now, catalogue.study(name), None, catalogue.is_built_in(name))
     except UserError as error:
         study = None
         with suppress(UserError):  # its task's plug-in may be gone too

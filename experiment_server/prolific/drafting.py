@@ -46,7 +46,7 @@ class Terms(NamedTuple):
     budget: str | float | None = None  # by default the first places, and no more
     title: str | None = None
     description: str | None = None
-    devices: tuple[str, ...] = ("desktop",)  # every task is made for a keyboard
+    devices: tuple[str, ...] = ()  # by default desktops, since every task is made for a keyboard
     max_minutes: int | None = None
     screen_out_reward: str | float = "0.14"  # the least that Prolific allows in either currency
 
@@ -72,7 +72,7 @@ def draft(api: Api, catalogue: Catalogue, name: str, terms: Terms) -> Offer:
     database, study = catalogue.database, catalogue.current(name).study
     if not (places := people_needed(catalogue, name)):
         raise UserError("Every quota is met, so there is nobody to recruit.")
-    body = _described(name, study.text["title"], terms) | {"total_available_places": places}
+    body = _described(name, terms) | {"total_available_places": places}
     known = stored_draft(database, name)
     existing = _unpublished_id(api, known) if known else None
     codes = _codes(recruiting_now(catalogue, name))
@@ -89,12 +89,19 @@ def draft(api: Api, catalogue: Catalogue, name: str, terms: Terms) -> Offer:
             f"{places} places, and {amount(screening)} for people who are screened out."
         )
 
+    # Not sent to a draft that exists, where the researcher may have written their own.
+    defaults = {
+        "name": study.text["title"],
+        "description": f"You will see and judge some items, for about {terms.minutes} minutes.",
+        "device_compatibility": ["desktop"],
+    }
+
     def send(screened_out: dict[str, Any]) -> str:
         whole = body | {"completion_codes": [_code(*one, screened_out) for one in codes.items()]}
         if existing:
             return str(api.patch("studies", existing, **whole)["id"])
         try:
-            return str(api.post_once("studies", **whole)["id"])
+            return str(api.post_once("studies", **defaults | whole)["id"])
         except Unanswered as error:
             raise UserError(f"{error} If a draft appears there, delete it. Draft again.") from error
 
@@ -107,7 +114,7 @@ def draft(api: Api, catalogue: Catalogue, name: str, terms: Terms) -> Offer:
             raise
         prolific_id, screening = send({"action": "MANUALLY_REVIEW"}), 0  # a workspace without it
 
-    budget = budget or cost + screening
+    budget = budget or max(cost + screening, known.budget_cents if known and existing else 0)
     row = {
         "prolific_id": prolific_id,
         "codes": codes,
@@ -158,24 +165,25 @@ def set_budget(catalogue: Catalogue, known: Row, budget: str | float, shown: str
         audit.record(connection, known.study, "budget set", amount(cents))
 
 
-def _described(name: str, title: str, terms: Terms) -> dict[str, Any]:
+def _described(name: str, terms: Terms) -> dict[str, Any]:
     if not is_secure(terms.public_url) or set("?#") & set(terms.public_url):
         raise UserError("`public_url=` must be the server's address, such as https://lab.example.")
     if terms.minutes < 1:
         raise UserError("Give the minutes that the study takes, as a whole number from 1.")
-    if not terms.devices or not set(terms.devices) <= set(DEVICES):
+    if not set(terms.devices) <= set(DEVICES):
         raise UserError(f"Choose the devices from: {', '.join(DEVICES)}.")
-    return {
-        "name": terms.title or title,
-        "description": terms.description
-        or f"You will see some items and judge them. This takes about {terms.minutes} minutes.",
+    described = {
+        "name": terms.title,
+        "description": terms.description,
         "external_study_url": f"{terms.public_url.rstrip('/')}/s/{name}"
         + RECRUITERS["prolific"].query,
         "prolific_id_option": "url_parameters",
         "estimated_completion_time": terms.minutes,
-        "reward": to_cents(terms.reward, "the reward"),
+        "maximum_allowed_time": terms.max_minutes,
         "device_compatibility": list(terms.devices),
-    } | ({"maximum_allowed_time": terms.max_minutes} if terms.max_minutes else {})
+    }
+    reward = {"reward": to_cents(terms.reward, "the reward")}
+    return {key: value for key, value in described.items() if value} | reward
 
 
 def _unpublished_id(api: Api, known: Row) -> str | None:

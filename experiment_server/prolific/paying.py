@@ -126,6 +126,15 @@ def carry_out(api: Api, database: Database, name: str) -> None:
     """Take every order as far as it will go now. May be cut off, or run twice at once."""
     if not (members := _ordered(database, name)):
         return
+    _change(database, [member for member in members if member.problem], {"problem": None})
+    try:
+        _carry_out(api, database, name, members)
+    except ProlificError as error:
+        _change(database, _ordered(database, name), {"problem": str(error)})
+        raise
+
+
+def _carry_out(api: Api, database: Database, name: str, members: list[Row]) -> None:
     found, _ = _matched(api, database, name, members)
     matched = {one.member.id for one in found}
     unknown = [member for member in members if member.id not in matched]

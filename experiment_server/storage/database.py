@@ -16,6 +16,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage import migrate
 from categorylab.experiment_server.storage.file_watch import FileWatch
+from categorylab.experiment_server.storage.tables import images, metadata
 
 DATA_FOLDER = Path("categorylab-data")
 DEFAULT_FILE = DATA_FOLDER / "categorylab.sqlite"
@@ -108,15 +109,15 @@ class Database:
             connection.commit()
 
     def compact(self, patience_s: float) -> bool:
-        """Leave no bytes of deleted rows in SQLite's files. False if a reader kept the log in use.
+        """Leave no bytes of deleted rows in the tables' files. False if a reader was in the way.
 
-        `secure_delete` misses the copies that moving rows between pages leaves behind.
+        SQLite's `secure_delete` misses the copies that moving rows between pages leaves behind.
         """
-        if not self.is_sqlite:
-            return True
         give_up = time.monotonic() + patience_s
         with self.engine.connect() as connection:
             connection.detach()
+            if not self.is_sqlite:
+                return _rewrite_tables(connection, give_up)
             with self._one_writer:
                 connection.exec_driver_sql("VACUUM")
             # Writers queue behind a checkpoint that waits for a reader, so it waits only briefly.
@@ -132,6 +133,23 @@ class Database:
         self.engine.dispose()
         if self._watch:
             self._watch.close()
+
+
+def _rewrite_tables(connection: Connection, give_up: float) -> bool:
+    # Writers queue behind a rewrite that waits for a reader, so it waits only briefly.
+    connection.exec_driver_sql("SET lock_timeout = 200")
+    waiting = [table for table in metadata.sorted_tables if table is not images]
+    while waiting:
+        try:
+            connection.exec_driver_sql(f"VACUUM (FULL, ANALYZE) {waiting[-1].name}")
+            waiting.pop()
+        except DBAPIError as error:
+            if getattr(error.orig, "sqlstate", None) != "55P03":  # lock_not_available
+                raise
+            if time.monotonic() > give_up:
+                return False
+            time.sleep(0.25)
+    return True
 
 
 def insert_if_new(connection: Connection, table: Table) -> Insert:

@@ -75,6 +75,14 @@ class FileWatch:
             with closing(sqlite3.connect(copy)) as target:
                 self._connection.backup(target)
                 target.execute("PRAGMA journal_mode=DELETE")
+            # SQLite would apply this file's log to the one that has taken its name, and ruin that.
+            if (
+                (now := self._inodes_now())
+                and now[0] != self._inodes[0]
+                and now[1] == self._inodes[1]
+            ):
+                for suffix in ("-wal", "-shm"):
+                    Path(f"{self._file}{suffix}").unlink(missing_ok=True)
         except (OSError, sqlite3.Error) as error:
             return f"Its data could not be rescued: {error}."
         return f"Its data are saved in {copy}. Stop the server, and restore that as a backup."

@@ -180,6 +180,9 @@ def test_links_are_public_and_missing_endings_are_pointed_out(make_app, sqlite_u
     assert '"https://lab.example/study/s/lines-sampling?survey_code=%SURVEY_CODE%"' in built_in
     assert "not set" not in researcher.read("/studies/short/recruit", "prolific")
     assert "grants no credit" in researcher.read("/studies/lines-sampling/recruit", "sona")
+    assert "short Open" in researcher.read("") and "lines-sampling Preview only" in researcher.read(
+        ""
+    )
     assert "takes previews only" in researcher.read("/studies/lines-sampling/recruit")
     previewed = [Person(app, "short", link).start() for link in preview_links(researcher)]
     assert [(one.session.kind, one.session.condition) for one in previewed] == [

@@ -11,7 +11,7 @@ from categorylab.experiment_server.recruiting import earlier, rounds
 from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.processes import categorylab
-from tests.researcher import hidden_fields, logged_in, name_of, words
+from tests.researcher import alter, hidden_fields, logged_in, name_of, words
 from tests.studies import short_lines
 
 ID, SUBMISSION, COMMENT = "5f3a9c77e1b2d4a6c8e0f1a3", "6b1d0e2f4a6c8e0a2c4e6a8c", "my own words"
@@ -154,3 +154,34 @@ def test_erasure_changes_no_paid_total(app, database):
         assert "Round 1 Paid 2 people, with bonuses of 2.50 in all" in page
         assert "Prolific 4 3" in page
     assert rounds.start_round(database, "one") == 2
+
+
+def test_postgresqls_tables_keep_no_byte_of_the_person(make_app, postgres_url, monkeypatch):
+    app = make_app(postgres_url)
+    database = app.extensions["catalogue"].database
+    leave_traces(app)
+
+    def stored():
+        files = "SELECT pg_read_binary_file(pg_relation_filepath(oid)) FROM pg_class"
+        own = "relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')"
+        with database.engine.connect() as connection:
+            connection.exec_driver_sql("CHECKPOINT")
+            return b"".join(connection.exec_driver_sql(f"{files} WHERE {own}").scalars()).lower()
+
+    monkeypatch.setattr(erasure, "PATIENCE_S", 0)
+    with database.read() as reading, pytest.raises(UserError, match="erase --compact"):
+        erasure.find_person(reading, ID)
+        erasure.erase(database, ID)
+    assert ID.encode() in stored()
+    cl.erase(database=postgres_url)
+    assert b"bystander" in stored()
+    assert not any(trace.encode() in stored() for trace in (ID, SUBMISSION, COMMENT))
+
+
+def test_erasing_points_out_a_bonus_that_is_still_owed(app):
+    researcher = logged_in(app)
+    alter(Person(app, "one").start().finish(), bonus_cents=40)
+    for path in ("paid", "bonus"):
+        assert "not marked as paid" in researcher.search("/erase", who="p00001").text
+        researcher.do(f"/sessions/1/{path}", paid="yes")
+    assert "not marked as paid" not in researcher.search("/erase", who="p00001").text

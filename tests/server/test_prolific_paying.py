@@ -184,3 +184,15 @@ def test_everyone_is_paid_once_with_the_server_killed_at_each_step(
             carry_out(there)
         assert paid(everyone) == [("APPROVED", [50])] * len(everyone), (when, call)
     assert not there.unpaid_rounds() and set(stand_in.approvals.values()) == {1}
+
+
+def test_a_payment_that_is_held_up_says_why_and_goes_on(app, there, stand_in, finishers):
+    people, researcher = finishers(1), logged_in(app)
+    order(there)
+    stand_in.is_down = True
+    with pytest.raises(UserError):
+        carry_out(there)
+    assert "Prolific failed with status 503" in researcher.read(PAY)
+    stand_in.is_down = False
+    carry_out(there)
+    assert paid(people) == [("APPROVED", [50])] and "failed" not in researcher.read(PAY)

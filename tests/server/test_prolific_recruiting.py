@@ -86,11 +86,13 @@ def test_the_drafted_codes_reach_people_and_only_prolifics_links_admit(
 
 def test_drafting_again_changes_the_one_draft_and_keeps_its_codes(there, stand_in):
     stand_in.has_screening = False
-    assert there.draft(URL, 2, 10).screening_cents == 0
+    assert there.draft(URL, 2, 10, budget=99).screening_cents == 0
     codes = stand_in.study["completion_codes"]
     (screened,) = (code for code in codes if code["code_type"] == "SCREENED_OUT")
     assert screened["actions"] == [{"action": "MANUALLY_REVIEW"}]
-    there.draft(URL, 3, 10)
+    stand_in.study["description"] = "Written on Prolific's site"
+    assert there.draft(URL, 3, 10).budget_cents == 9900
+    assert stand_in.study["description"] == "Written on Prolific's site"
     assert (len(stand_in.studies), stand_in.study["reward"]) == (1, 300)
     stand_in.studies.clear()
     there.draft(URL, 3, 10)

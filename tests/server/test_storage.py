@@ -145,6 +145,9 @@ def test_no_trial_is_acknowledged_into_a_file_that_is_gone(make_app, mishap, is_
         restore(rescued, "sqlite:///new")
         with closing(open_database("sqlite:///new")) as database:
             assert rows(database, tables.trials) == acknowledged
+    if mishap.startswith("mv"):
+        with closing(open_database("sqlite:///data/live")) as replacement:
+            assert rows(replacement, tables.sessions) == []
 
 
 def test_health_fails_on_a_nearly_full_disk(make_app, sqlite_url, monkeypatch):

@@ -13,7 +13,9 @@ from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
     help="What WHO is, where it could mean several people.",
 )
 @click.option("--yes", is_flag=True, help="Do not ask.")
-@click.option("--compact", is_flag=True, help="Only clear deleted rows out of SQLite's files.")
+@click.option(
+    "--compact", is_flag=True, help="Only clear deleted rows out of the database's files."
+)
 @database_option
 def command(
     who: str | None, meaning: str | None, yes: bool, compact: bool, database: str | None
@@ -28,10 +30,9 @@ def command(
 
     def confirm(person: Person) -> bool:
         for one in person.sessions:
-            unpaid = one.kind == "real" and one.finished_at and not one.paid_at
             click.echo(
                 f"{participant_name(one.id, one.kind)} in {one.study}: {one.n_trials} trials"
-                + (", not marked as paid" if unpaid else "")
+                + (", not marked as paid" if one.is_owed else "")
             )
         for study in person.lists:
             click.echo(f"An entry among the earlier participants of {study}")

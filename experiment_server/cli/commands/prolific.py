@@ -64,6 +64,7 @@ def on_a_study(function: Callable[..., None]) -> Callable[..., None]:
 def draft(there: "ProlificStudy", **terms: Any) -> None:
     """Make the draft, with a code for each ending. This publishes and costs nothing."""
     _show(there.draft(**{name: given for name, given in terms.items() if given not in (None, ())}))
+    click.echo(f"The codes are stored in {there.database.url}, which the server must use too.")
     click.echo(f"Look it over on Prolific, then run: categorylab prolific publish {there.name}")
 
 

@@ -14,3 +14,6 @@ def command(file: Path, database: str | None) -> None:
 
     click.echo(f"Restored {file} ({restore(file, database)}).")
     click.echo("Anyone erased since that backup was taken is back: erase them again.")
+    click.echo(
+        "Payments made by hand since then are listed as unpaid: mark them, and pay none twice."
+    )

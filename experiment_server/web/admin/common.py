@@ -92,6 +92,7 @@ def shown() -> str:
 def show(template: str, status: int = 200, **context: Any) -> Response:
     notice = unquote(request.cookies.get(_NOTICE_COOKIE, ""))
     context = {"link": link, "kind": chosen_kind(), "notice": notice} | context
+    context["server_is_public"] = dashboard().settings.is_public
     response = make_response(render_template(f"admin/{template}.html", **context), status)
     if notice:
         set_cookie(response, _NOTICE_COOKIE, "", 0)

@@ -53,9 +53,6 @@ def recruit(name: str) -> Response:
         previews=preview_links(watched),
         listed=listed,
         recruiting=recruiting_now(dashboard().catalogue, name) if watched.study else Recruiting(),
-        only_previews=dashboard().settings.is_public
-        and not watched.fault
-        and dashboard().catalogue.is_built_in(name),
         simulation_key=simulation_key(database()),
     )
 

@@ -38,7 +38,13 @@ def overview() -> Response:
     with database().read() as connection:
         studies = [(one, monitoring.filling(connection, one)) for one in watched]
         held = monitoring.held_withdrawals(connection)
-    studies.sort(key=lambda study: (not study[1].standings["active"], not study[1].standings))
+    studies.sort(
+        key=lambda study: (
+            not study[1].standings["active"],
+            not study[1].standings,
+            study[0].is_built_in,
+        )
+    )
     return show("overview", studies=studies, held=held)
 
 
