@@ -39,6 +39,7 @@ RESPONSES = {
     "rating": "rated the probability of A",
     "old-new": "said whether the item was old or new",
 }
+_UNMARKED = str.maketrans("{}", "[]", "*#")
 # By their keys under [exclusions]; the others only qualify these.
 EXCLUSIONS = {
     "earlier_participation": "had taken part before",
@@ -76,21 +77,24 @@ def _design(study: Study) -> Iterator[str]:
         for factor, level in condition.levels().items():
             levels.setdefault(factor, {})[level] = None
     factors = [f"{name} ({', '.join(own)})" for name, own in levels.items() if len(own) > 1]
+    factors = factors if len(factors) > 1 else []  # One only names the conditions again.
     if len(names) > 1:
         yield (
             f"Each participant was assigned to one of {len(names)} conditions: {listed(names)}."
             + f" These differed in {listed(factors)}." * bool(factors)
         )
-    for story, who in _alike({c.name: " ".join(c.story.split()) for c in study.conditions}):
-        if story:
-            yield f"{who or 'Everyone'} read this: “{story}”"
+    # The line task tells its story in parts.
+    for part, verb in (("story", "read"), ("reveal", "then read"), ("reminder", "kept seeing")):
+        for story, who in _alike({c.name: getattr(c, part, "") for c in study.conditions}):
+            if plain := " ".join(story.translate(_UNMARKED).split()):
+                yield f"{f'Those in {who}' if who else 'Everyone'} {verb}: “{plain}”"
 
 
 def _stimuli(study: Study) -> Iterator[str]:
     said = {c.name: _stimuli_of(study.task, study.under(c).design) for c in study.conditions}
     for text, who in _alike(said):
         if text:
-            yield f"{who} saw {text}" if who else f"The stimuli were {text}"
+            yield f"Those in {who} saw {text}" if who else f"The stimuli were {text}"
 
 
 def _stimuli_of(task: str, design: Any) -> str:
@@ -139,10 +143,24 @@ def _procedure(study: Study) -> Iterator[str]:
             if stage.name == name
         }
         for text, who in _alike(said, len(found)):
-            yield f"{who}, in {name}, {text}" if who else f"In {name}, participants {text}"
+            yield f"In the {name} phase, {f'those in {who}' if who else 'participants'} {text}"
+    bonuses = {
+        c.name: _bonus(getattr(study.under(c).design, "bonus", None)) for c in study.conditions
+    }
+    for text, who in _alike(bonuses):
+        if text:
+            yield f"{f'Those in {who}' if who else 'Participants'} earned {text}."
     if study.questions:
         asked = [f"“{one.question}”" for one in study.questions]
         yield f"At the end, we asked {listed(asked)}"
+
+
+def _bonus(bonus: Any) -> str:
+    if not bonus:
+        return ""
+    rates = {"right answer": bonus.per_correct, "criterion reached": bonus.per_criterion}
+    earned = [f"{bonus.currency}{rate:g} for each {what}" for what, rate in rates.items() if rate]
+    return f"a bonus of {listed(earned)}, up to {bonus.currency}{bonus.cap:g}"
 
 
 def _stage(stage: Stage, study: Study, condition: Any) -> str:
@@ -205,11 +223,10 @@ def _changed(study: Study, participants: pd.DataFrame) -> Iterator[str]:
 
 
 def _alike(by_condition: Mapping[str, str], n: int = 0) -> list[tuple[str, str]]:
-    """Each distinct text, and who it is about; nobody is named if it holds for all `n`."""
+    """Each distinct text, and its conditions, which are not named if they are all `n`."""
     names: dict[str, list[str]] = {}
     for name, text in by_condition.items():
         names.setdefault(text, []).append(name)
     return [
-        (text, f"Those in {listed(own)}" * (len(own) < (n or len(by_condition))))
-        for text, own in names.items()
+        (text, listed(own) * (len(own) < (n or len(by_condition)))) for text, own in names.items()
     ]

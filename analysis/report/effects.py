@@ -148,6 +148,11 @@ def found(tables: Mapping[str, pd.DataFrame], topic: str, **labels: str) -> Iter
             high,
             brief(row),
         )
+    for row in (row for row in effects if row.effect == "condition × block"):
+        if verdict(row, "yes", "") == "yes":
+            yield Markup("Its course over the blocks depended on the condition ({}).").format(
+                brief(row)
+            )
     by_factor = [
         Markup("{} {} ({})").format(
             verdict(row, "an effect of", "", "no effect of", "no clear effect of"),

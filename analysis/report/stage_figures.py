@@ -47,7 +47,9 @@ def by_block(table: pd.DataFrame, measure: str, chance: float | None = None) -> 
         _block_axis(axes, own)
         if chance:
             axes.axhline(chance, color=GREY, linewidth=0.7, zorder=0)
-    grid[0].set(ylabel=measure, ylim=(0, 1.02 if chance else None))
+    grid[0].set_ylabel(measure)
+    if chance:
+        grid[0].set_ylim(min(chance, table["mean"].min()) - 0.05, 1.02)
     if len(conditions) > 1:
         legend(figure)
     return figure
@@ -132,7 +134,7 @@ def predicted_learning(predicted: pd.DataFrame, observed: pd.DataFrame) -> Figur
         for model, rows in own.groupby("model", sort=False):
             look = series(models.index(model)) | {"marker": "" if len(rows) > 1 else "_"}
             axes.plot(rows["block"], rows["mean"], label=model, **look)
-        axes.set(title=_title(predicted, key, len(grid)), ylim=(0, 1.02))
+        axes.set(title=_title(predicted, key, len(grid)))
         _block_axis(axes, data)
     figure.supylabel("Accuracy")
     legend(figure)

@@ -98,7 +98,7 @@ def cells(n: int, **share: Any) -> tuple[Figure, list[Any]]:
     return figure, list(grid.ravel()[:n])
 
 
-def shortened(name: str, width: int = 30) -> str:
+def shortened(name: str, width: int = 36) -> str:
     return name if len(name) <= width else f"{name[: width // 2]}…{name[-width // 2 + 1 :]}"
 
 
@@ -114,7 +114,8 @@ def legend(figure: Figure) -> None:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    columns = max(1, min(len(handles), 80 // (max(map(len, handles), default=0) + 8)))
+    most = max(1, 88 // (max(map(len, handles), default=0) + 8))
+    columns = math.ceil(len(handles) / math.ceil(len(handles) / most))
     figure.legend(handles.values(), handles, loc="outside lower center", ncols=columns)
 
 

@@ -25,12 +25,12 @@ def staged(trials: pd.DataFrame) -> pd.DataFrame:
     stimulus, names = _stimuli(trials)
     key = [pd.factorize(trials["participant"])[0], stimulus]
     shown = trials["phase"] != "test"
-    last_taught = trials["category"].where(shown).groupby(key).ffill()
     right = _column(trials, "most_likely").fillna(_column(trials, "right_answer"))
     right = right.fillna(trials["category"])
-    if not shown.all():
-        one_answer = last_taught.groupby(key).transform("nunique") == 1
-        right = right.fillna(last_taught.where(one_answer & ~shown))
+    if "right_answer" not in trials and not shown.all():
+        taught = trials["category"].where(shown).groupby(key)
+        if taught.nunique().max() == 1:  # An old item is right as it was always taught.
+            right = right.fillna(taught.ffill().where(~shown))
     rated = trials["rating"].where(right == "A", 1 - trials["rating"])
     correct = (trials["choice"] == right).astype(float).where(trials["choice"].notna(), rated)
     old = shown.groupby(key).cummax() & ~shown
@@ -44,6 +44,7 @@ def staged(trials: pd.DataFrame) -> pd.DataFrame:
     if "said_old" in trials:
         said = trials["said_old"]
         rows["said_old"] = cells.flags(said, default=False).astype(float).where(said.notna())
+        rows["correct"] = rows["correct"].fillna(1 - (rows["said_old"] - old).abs())
     return rows[rows["phase"] != "study"]
 
 

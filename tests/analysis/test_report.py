@@ -11,12 +11,13 @@ import pytest
 from click.testing import CliRunner
 from matplotlib.legend import Legend
 
-from categorylab import contrast, write_report
+from categorylab import contrast, load_study, write_report
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.report import gradient_figures as lines
 from categorylab.analysis.report import numbers
 from categorylab.experiment_server.cli import main
 from tests.analysis.simulated_tables import line_study, plankton_study, staged_study
+from tests.studies import example
 
 
 def report(*words):
@@ -244,3 +245,40 @@ def test_people_are_described_in_english():
     text = words_of(Path("p.html").read_text(encoding="utf-8"))
     assert "3 women, 1 man, and 1 who preferred not to say" in text
     assert "(M = 24.0, SD = 3.2)" in text
+
+
+def simulated(study, n):
+    done = CliRunner().invoke(main, ["simulate", study, "-n", str(n), "--seed", "1"])
+    assert done.exit_code == 0, done.output
+
+
+def test_the_method_is_written_from_the_study_file_and_travels_with_an_export():
+    example("training", exclusions={"accuracy": 0.25})
+    simulated("training", 12)
+    page = report("training", "--simulated", "--model", "gcm")
+    text = words_of(page)
+    for said in (
+        "differed in mode (feedback, observation) and order (interleaved, blocked)",
+        "those in observation-blocked studied 6 examples",
+        "one category at a time. A trial had the stimulus for 100 ms and a gap of 50 ms",
+        "or had an accuracy of 25% or less.",
+    ):
+        assert said in text
+    assert page.count("<svg") == 6
+    assert "mode × order" in set(pd.read_csv("page_files/rt_effects.csv")["effect"])
+    CliRunner().invoke(main, ["export", "training", "--simulated", "-o", "out"])
+    method = re.compile('<div id="method">.*<h2>Results', re.DOTALL)
+    assert method.search(report("out", "--model", "gcm"))[0] == method.search(page)[0]
+
+
+def test_an_old_new_test_gives_hits_and_false_alarms():
+    example("reversal")
+    simulated("reversal", 8)
+    trials, _ = load_study("reversal", simulated=True)
+    memory = trials[trials["stage"] == "memory"].astype({"old": bool, "said_old": float})
+    tables = contrast("reversal", simulated=True).tables
+    (row,) = tables["old_new"].query("measure == '“old” responses'").itertuples()
+    rates = memory.groupby("old")["said_old"].mean()
+    assert (row.mean_first, row.mean_second) == pytest.approx((rates[True], rates[False]))
+    assert tables["test_means"]["mean"][0] == pytest.approx(memory["correct"].astype(float).mean())
+    assert list(tables["learning"]["stage"].unique()) == ["learning", "reversal"]

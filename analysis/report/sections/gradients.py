@@ -138,19 +138,24 @@ def _findings(result: Contrast) -> Iterator[Markup]:
     tables = result.tables
     for kind, words in RESPONSES.items():
         sentences = []
-        for row in rows_of(tables, "bayes_factors", response_type=kind, model="value+condition"):
-            for signed in _signed(tables, "differences", kind, row.comparison):
-                sentences.append(
-                    Markup("{} {} {} ({:+.1f} percentage points of A responses, {})").format(
-                        signed.first,
-                        verdict(row, "differed from", "differ from"),
-                        signed.second,
-                        100 * signed.mean,
-                        brief(row),
-                    )
+        for comparison, both in _of(tables, "bayes_factors", kind).groupby(
+            "comparison", sort=False
+        ):
+            # Conditions also differ if only the shape of their gradients does.
+            best = max(both.itertuples(), key=lambda row: row.log10_bf)
+            sentences += [
+                Markup("{} {} {} ({} points on average; {} for the {} model)").format(
+                    pair.first,
+                    verdict(best, "differed from", "differ from"),
+                    pair.second,
+                    number(100 * pair.mean, 1),
+                    brief(best),
+                    best.model.replace("+", " + "),
                 )
-        if sentences and result.critical_range and len(sentences) <= 6:
-            yield Markup("In {} at values from {:g} to {:g}, {}.").format(
+                for pair in _signed(tables, "differences", kind, comparison)
+            ]
+        if result.critical_range and 0 < len(sentences) <= 6:
+            yield Markup("In {} of A at values from {:g} to {:g}, {}.").format(
                 words, *result.critical_range, Markup("; ").join(sentences)
             )
         elif len(summary := _of(tables, "boundary_summary", kind)):

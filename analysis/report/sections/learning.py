@@ -5,9 +5,9 @@ from functools import partial
 import pandas as pd
 from markupsafe import Markup
 
-from categorylab.analysis.data.trials import categories
+from categorylab.analysis.data.trials import categories, counted
 from categorylab.analysis.report import effects
-from categorylab.analysis.report.numbers import percent
+from categorylab.analysis.report.numbers import bounded
 from categorylab.analysis.report.section import Illustration, Section
 from categorylab.analysis.report.stage_figures import by_block
 from categorylab.analysis.report.tables import shown
@@ -20,25 +20,24 @@ def section(result: Contrast) -> Section:
     tables = result.tables
     if "learning" not in tables:
         return Section("Learning")
-    findings, paragraphs = (
-        [],
-        [
-            Markup(
-                "Accuracy is the share of a participant’s responses that named the more likely "
-                "category; trials without a response do not count. We analysed it by block with "
-                "ANOVAs, and with Bayes factors for linear mixed models that had a random "
-                "intercept per participant (Rouder et al., 2012; <i>r</i> = {} for fixed effects). "
-                "Each Bayes factor is for adding an effect to the model with block and the other "
-                "effects of its order or below."
-            ).format(result.options["Prior scale"])
-        ],
+    key = "more likely" if "most_likely" in result.trials else "right"
+    method = Markup(
+        "Accuracy is the share of a participant’s responses that named the {} category; trials "
+        "without a response do not count. We analysed it by block with ANOVAs, and with Bayes "
+        "factors for linear mixed models that had a random intercept per participant (Rouder et "
+        "al., 2012; <i>r</i> = {} for fixed effects). Each Bayes factor is for adding an effect to "
+        "a model with the simpler ones."
     )
+    findings, paragraphs = [], [method.format(key, result.options["Prior scale"])]
     for stage, curve in tables["learning"].groupby("stage", sort=False):
         labels = {"stage": stage, "measure": "accuracy"}
         findings.append(
             Markup(" ").join([*_course(stage, curve), *effects.found(tables, "learning", **labels)])
         )
-        paragraphs.append(Markup(" ").join(effects.in_words(tables, "learning", **labels)))
+        sentences: list[str] = list(effects.in_words(tables, "learning", **labels))
+        if pd.notna(size := curve["block_trials"].iloc[0]):
+            sentences.insert(1, f"A block is here {counted(int(size), 'trial')}.")
+        paragraphs.append(Markup(" ").join(sentences))
     chance = 1 / max(len(categories(result.trials)), 2)
     figure = Illustration(
         "learning",
@@ -54,11 +53,16 @@ def section(result: Contrast) -> Section:
 def _course(stage: str, curve: pd.DataFrame) -> list[str]:
     sums = curve.assign(total=curve["mean"] * curve["n"]).groupby("block")[["total", "n"]].sum()
     # The last blocks may hold only a few people, who are no longer the same group.
-    sums = sums[sums["n"] >= sums["n"].max() / 2]
-    first, last = (percent(mean, 0) for mean in (sums["total"] / sums["n"]).iloc[[0, -1]])
-    if len(sums) == 1:
-        return [f"In {stage}, accuracy was {first}."]
-    return [
-        f"In {stage}, accuracy went from {first} in block {sums.index[0]:g} to {last} in block "
-        f"{sums.index[-1]:g}."
-    ]
+    means = (sums["total"] / sums["n"])[sums["n"] >= sums["n"].max() / 2]
+    size = curve["block_trials"].iloc[0]
+    first, last = (
+        f"{bounded(mean, 2)} {_when(block, size)}" for block, mean in means.iloc[[0, -1]].items()
+    )
+    return [f"In {stage}, accuracy {f'went from {first} to' if len(means) > 1 else 'was'} {last}."]
+
+
+def _when(block: int, size: float) -> str:
+    if pd.isna(size):
+        return f"in block {block:g}"
+    first = f"s {(block - 1) * size + 1:g}–" if size > 1 else " "
+    return f"on trial{first}{block * size:g}"

@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 from markupsafe import Markup
 
+from categorylab.analysis.data.trials import counted
 from categorylab.analysis.report import effects
 from categorylab.analysis.report.effects import amount, mean_and_sd, rows_of
 from categorylab.analysis.report.numbers import bounded, p_relation, short
@@ -87,9 +88,10 @@ def _measures(tables: Mapping[str, pd.DataFrame], name: str, stage: str) -> list
 
 def _overview(stage: str, items: pd.DataFrame) -> str:
     old = items.groupby("item")["old"].any()
-    text = (
-        f"In {stage}, participants responded to {old.sum():,} old and {(~old).sum():,} new items."
-    )
+    kinds = [
+        counted(n, f"{word} item") for word, n in (("old", old.sum()), ("new", (~old).sum())) if n
+    ]
+    text = f"In {stage}, participants responded to {' and '.join(kinds)}."
     column, label = next(iter(item_measures(items).items()))
     means = (items[column] * items["n"]).groupby(items["item"]).sum() / items.dropna(
         subset=column
@@ -111,7 +113,7 @@ def _found(tables: Mapping[str, pd.DataFrame], stage: str, items: pd.DataFrame) 
         )
     for measure in _measures(tables, "test_means", stage)[:1]:
         yield from effects.found(tables, "test", stage=stage, measure=measure)
-    for measure in _measures(tables, "old_new", stage)[:1]:
+    for measure in sorted(_measures(tables, "old_new", stage), key=lambda m: "old" not in m)[:1]:
         if len(rows := rows_of(tables, "old_new", stage=stage, measure=measure)) == 1:
             old, new = (amount(mean, measure) for mean in (rows[0].mean_first, rows[0].mean_second))
             yield Markup(
