@@ -1,7 +1,7 @@
 """Whether a measure differs by condition, by the study's factors, and by block or item."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import combinations
@@ -55,13 +55,18 @@ class Comparer:
         if is_confounded(data):
             self.findings.notes.append(f"No tests of {what}. The conditions share no {within}.")
             return
-        design = self._design(data.conditions)
+        design = crossed([self.factors.get(name, {}) for name in data.conditions])
         effects: dict[str, dict[str, Any]] = {}
         with self.findings.attempt(f"ANOVA of {what}"):
             for row in _anova(data, own, within, design).to_dict("records"):
                 effects[row["effect"]] = row
         with self.findings.attempt(f"Bayes factors for {what}"):
-            for name, factor in self._evidence(data, within, design).items() if within else ():
+            found = (
+                effect_evidence(data.means, data.groups, within, design, self.scale)
+                if within
+                else {}
+            )
+            for name, factor in found.items():
                 row = effects.setdefault(name, {"effect": name, "n": len(own)})
                 row |= {"bf": factor.bf, "log10_bf": factor.log_bf / math.log(10)}
                 row["error"] = factor.error
@@ -70,43 +75,45 @@ class Comparer:
         if topic != "item":
             self.findings.add(f"{topic}_pairs", _pairs(own, data.conditions), **labels)
 
-    def _design(self, conditions: list[str]) -> pd.DataFrame:
-        """A row a condition and a column a factor, if the conditions cross two or more in full."""
-        design = pd.DataFrame([self.factors.get(name, {}) for name in conditions])
-        design = design.loc[:, design.nunique() > 1]
-        crossed = design.shape[1] > 1 and design.nunique().prod() == len(design.drop_duplicates())
-        if crossed and not design.duplicated().any() and design.notna().all(axis=None):
-            return design
-        return design.iloc[:, :0]
 
-    def _evidence(
-        self, data: Gradients, within: str, design: pd.DataFrame
-    ) -> dict[str, BayesFactor]:
-        """Each effect against the model that lacks it, and lacks the effects that contain it."""
-        between = _factor_columns(design) if design.shape[1] == 2 else None
-        products = cross_products(data.means, data.groups)
-        by_factor = cross_products(data.means, data.groups, between) if between else products
+def crossed(levels: Sequence[Mapping[str, str]]) -> pd.DataFrame:
+    """A row a condition and a column a factor, if the conditions cross two or more in full."""
+    design = pd.DataFrame(list(levels))
+    design = design.loc[:, design.nunique() > 1]
+    is_full = design.shape[1] > 1 and design.nunique().prod() == len(design.drop_duplicates())
+    if is_full and not design.duplicated().any() and design.notna().all(axis=None):
+        return design
+    return design.iloc[:, :0]
 
-        @cache
-        def integral(*terms: str) -> Integral:
-            plain = not set(terms) & set(between or ())
-            return integrate(products if plain else by_factor, terms, self.scale, RANDOM_SCALE)
 
-        models: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {within: (("value",), ())}
-        if len(data.conditions) > 1:
-            additive = ("value", "condition")
-            models["condition"] = additive, ("value",)
-            models[f"condition × {within}"] = ("interaction", *additive), additive
-        if between:
-            first, second = design
-            both = ("value", "first", "second")
-            models[first] = both, ("value", "second")
-            models[second] = both, ("value", "first")
-            models[f"{first} × {second}"] = (*both, "both"), both
-        return {
-            name: BayesFactor.of(integral(*terms), integral(*without))
-            for name, (terms, without) in models.items()
-        }
+def effect_evidence(
+    means: np.ndarray, groups: np.ndarray, within: str, design: pd.DataFrame, scale: float
+) -> dict[str, BayesFactor]:
+    """Each effect against the model that lacks it, and lacks the effects that contain it."""
+    between = _factor_columns(design) if design.shape[1] == 2 else None
+    products = cross_products(means, groups)
+    by_factor = cross_products(means, groups, between) if between else products
+
+    @cache
+    def integral(*terms: str) -> Integral:
+        plain = not set(terms) & set(between or ())
+        return integrate(products if plain else by_factor, terms, scale, RANDOM_SCALE)
+
+    models: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {within: (("value",), ())}
+    if groups.any():
+        additive = ("value", "condition")
+        models["condition"] = additive, ("value",)
+        models[f"condition × {within}"] = ("interaction", *additive), additive
+    if between:
+        first, second = design
+        both = ("value", "first", "second")
+        models[first] = both, ("value", "second")
+        models[second] = both, ("value", "first")
+        models[f"{first} × {second}"] = (*both, "both"), both
+    return {
+        name: BayesFactor.of(integral(*terms), integral(*without))
+        for name, (terms, without) in models.items()
+    }
 
 
 def holm(p: pd.Series) -> pd.Series:

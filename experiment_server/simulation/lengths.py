@@ -7,41 +7,18 @@ import numpy as np
 import pandas as pd
 
 from categorylab.experiment_server.simulation.evidence import share_error
-from categorylab.experiment_server.simulation.population import Population
-from categorylab.experiment_server.simulation.sessions import open_conditions, seed_for, take
+from categorylab.experiment_server.simulation.sessions import open_conditions
 from categorylab.experiment_server.study.settings import Study
 
-LIMITS = ("time-limit", "trial-limit")
 Z_95 = 1.96
 
 
-def session_lengths(
-    study: Study, population: Population, seconds_a_trial: float | None, seed: int, people: range
-) -> pd.DataFrame:
-    """A row for each of these people in each condition."""
-    rows = []
-    for condition in open_conditions(study):
-        for person in people:
-            own_seed = seed_for(seed, condition.name, person)
-            session = take(study, condition, population, own_seed, seconds_a_trial)
-            rows.append(
-                {
-                    "condition": condition.name,
-                    "person": person + 1,
-                    "ended_by": session.ended_by or "dropout",
-                    "included": session.included,
-                    "n_trials": sum(trial.phase != "study" for trial in session.trials),
-                }
-            )
-    return pd.DataFrame(rows)
-
-
 def length_summary(study: Study, sessions: pd.DataFrame) -> pd.DataFrame:
-    """A row a condition. Trials are those of people who met no limit; shares are of all."""
+    """A row a condition. Trials are those of people who missed no criterion; shares are of all."""
     rows = []
     for condition in open_conditions(study):
         own = sessions[sessions["condition"] == condition.name]
-        left, missed = own["ended_by"] == "dropout", own["ended_by"].isin(LIMITS)
+        left, missed = own["ended_by"] == "dropout", own["missed"]
         trials, kept = own["n_trials"][~left & ~missed], own["included"].mean()
         rows.append(
             {

@@ -3,26 +3,32 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from categorylab.analysis.models import get_model
 from categorylab.analysis.parallel import Progress, Runner, blocks
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, check_scale
-from categorylab.analysis.stats.gradient_contrasts import MAX_CONDITIONS
-from categorylab.analysis.stats.gradients import CRITICAL_RANGE, DECIMALS, range_in_data_units
-from categorylab.analysis.stats.mixed_model import MAX_CELLS, MAX_VALUES
+from categorylab.analysis.stats.gradients import CRITICAL_RANGE
 from categorylab.analysis.stats.range_check import range_notes
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell
 from categorylab.experiment_server.simulation import assumptions, evidence, lengths
+from categorylab.experiment_server.simulation.gradient_power import (
+    comparisons,
+    critical_values,
+    truth,
+)
+from categorylab.experiment_server.simulation.pool import Pool
 from categorylab.experiment_server.simulation.population import Population
-from categorylab.experiment_server.simulation.replication import Comparison, Experiment, comparisons
-from categorylab.experiment_server.simulation.samplers import generalization_trials, sampler_for
+from categorylab.experiment_server.simulation.replication import Experiment, Test
+from categorylab.experiment_server.simulation.samplers import (
+    Sampler,
+    generalization_trials,
+    sampler_for,
+)
 from categorylab.experiment_server.simulation.sessions import (
     SECONDS_A_PLANKTON_TRIAL,
     load,
@@ -30,7 +36,8 @@ from categorylab.experiment_server.simulation.sessions import (
     rehearse,
     seed_for,
 )
-from categorylab.experiment_server.study.settings import Condition, Study
+from categorylab.experiment_server.simulation.stage_power import stage_tests
+from categorylab.experiment_server.study.settings import Study
 from categorylab.experiment_server.tasks.base import Trial
 
 MOST_PEOPLE = 100_000
@@ -38,13 +45,12 @@ MOST_REPLICATIONS = 100_000
 MOST_SIZES = 50
 OF_THE_QUOTAS = (0.25, 0.5, 1, 2)  # the sample sizes, if none are given
 REPLICATIONS_A_JOB = 10
-SESSIONS_A_JOB = 25
-TWINS = 64
+SMALLEST_POOL = 200  # where conditions are compared
 
 
 @dataclass(frozen=True)
 class Power:
-    """`kind` says which tables there are; see docs/planning.md. The sentences are for people."""
+    """The tables are described in docs/planning.md. `kind` says if there are Bayes factors."""
 
     kind: Literal["evidence", "length"]
     tables: dict[str, pd.DataFrame]
@@ -72,8 +78,8 @@ def power(
 ) -> Power:
     """The chance of each outcome when `sizes` people start, over all conditions together.
 
-    A study with test responses to one feature gets Bayes factors. Any other gets the lengths of
-    `replications` sessions a condition.
+    A study of test responses to one feature is simulated afresh each time. Any other is recruited
+    from a pool of `replications` people a condition, which also gives its sessions' lengths.
     """
     runner, study = Runner(workers, dask, progress), load(study, studies_folder)
     conditions = open_conditions(study)
@@ -83,58 +89,75 @@ def power(
     population = population or Population()
     rehearsals = [rehearse(study, condition, population) for condition in conditions]
     tested = [generalization_trials(trials) for trials in rehearsals]
-    leaning = assumptions.usual_leaning(rehearsals[0]) if all(tested) else 0
+    is_gradient = all(tested) and study.task != "categories"
+    leaning = assumptions.usual_leaning(rehearsals[0]) if is_gradient else 0
     population = assumptions.as_people_differ(population, study, leaning)
-    assumed = _in_words(study, population, rehearsals)
+    assumed, notes = _in_words(study, population, rehearsals), list[str]()
+    tables: dict[str, pd.DataFrame] = {}
+    kinds = ["choice" if not trials or trials[0].rating is None else "rating" for trials in tested]
+    # Under the null, each condition is generated as the first of its kind.
+    origins = [kinds.index(kind) if null else place for place, kind in enumerate(kinds)]
+    sources = [conditions[place] for place in origins]
 
-    if not all(tested):
-        if null:
-            raise UserError("This study's power analysis has no Bayes factors, so no `null=True`.")
-        work = partial(lengths.session_lengths, study, population, seconds_a_trial, seed)
-        sessions = pd.concat(runner.map(work, blocks(replications, SESSIONS_A_JOB)))
+    tests: Sequence[Test]
+    samplers: Sequence[Sampler]
+    if is_gradient:
+        names = [condition.name for condition in conditions]
+        tests = compared = comparisons(dict(zip(names, kinds, strict=True)), prior_scale)
+        values = critical_values(tested, critical_range, compared)
+        samplers = [sampler_for(study, one, population, values, seed_for(seed)) for one in sources]
+        differs = truth(study, sources, population, values, compared)
+        assumed.append(
+            f"The Bayes factors use the {len(values)} test values from {values[0]:g} to "
+            f"{values[-1]:g} and a prior scale of {prior_scale:g}."
+        )
+        notes += range_notes(_shown(names, rehearsals), (values[0], values[-1]))
+    else:
+        if null and len(conditions) == 1:
+            raise UserError("With one condition there are no Bayes factors, so no `null=True`.")
         if study.task == "plankton" and seconds_a_trial is None:
             seconds_a_trial = SECONDS_A_PLANKTON_TRIAL
         if seconds_a_trial is not None:
             assumed.append(f"A trial takes {seconds_a_trial:g} seconds.")
-        return _lengths(study, sessions, sizes, assumed, _if_alike(population))
-
-    kinds = ["choice" if trials[0].rating is None else "rating" for trials in tested]
-    compared = comparisons({c.name: kind for c, kind in zip(conditions, kinds, strict=True)})
-    values = _critical_values(tested, critical_range, compared)
-    sources = [conditions[kinds.index(kind)] for kind in kinds] if null else conditions
-    samplers = [
-        sampler_for(study, source, population, values, seed_for(seed)) for source in sources
-    ]
-    differs = _truth(study, sources, population, values, compared)
-    cells = [Cell(condition.name, condition.quota or 1, 0, 0) for condition in conditions]
-    experiment = Experiment(cells, samplers, compared, sizes, prior_scale, seed)
-    done = runner.map(experiment.run, blocks(replications, REPLICATIONS_A_JOB))
-    factors, sums = (pd.concat(parts, ignore_index=True) for parts in zip(*done, strict=True))
+        size = max(replications, SMALLEST_POOL * (len(conditions) > 1))
+        pool = Pool.simulate(study, population, size, seconds_a_trial, seed, runner)
+        tables, notes = _lengths(study, pool.sessions, sizes)
+        staged = stage_tests(pool, conditions, prior_scale)
+        if not staged:
+            return Power("length", tables, assumed, notes + _if_alike(population))
+        own = pool.samplers(staged[0].means)
+        samplers = [own[place] for place in origins]
+        tests = staged = [replace(test, means=test.means[:, origins]) for test in staged]
+        differs = {key: is_real for test in staged for key, is_real in test.truth().items()}
+        assumed.append(
+            f"Each study is recruited from a pool of {size:,} simulated people a condition. The "
+            f"Bayes factors have a prior scale of {prior_scale:g}."
+        )
 
     if null:
         firsts = " or ".join(dict.fromkeys(source.name for source in sources))
         assumed.append(f"The null is true: everyone responds as in {firsts}.")
-    assumed.append(
-        f"The Bayes factors use the {len(values)} test values from {values[0]:g} to "
-        f"{values[-1]:g} and a prior scale of {prior_scale:g}."
-    )
+    cells = [Cell(condition.name, condition.quota or 1, 0, 0) for condition in conditions]
+    experiment = Experiment(cells, samplers, tests, sizes, seed)
+    done = runner.map(experiment.run, blocks(replications, REPLICATIONS_A_JOB))
+    factors, sums = (pd.concat(parts, ignore_index=True) for parts in zip(*done, strict=True))
     table = evidence.chances(factors, differs, threshold)
-    tables = {
+    tables |= {
         "power": table,
         "recruitment": evidence.recruitment(table, target),
         "conditions": evidence.condition_summary(sums),
         "replications": factors,
     }
-    shown = pd.DataFrame(
-        [
-            (condition.name, trial.phase, trial.stimulus[0], trial.category)
-            for condition, trials in zip(conditions, rehearsals, strict=True)
-            for trial in trials
-        ],
-        columns=["participant", "phase", "x1", "category"],
-    )
-    notes = _warnings(tables, population) + range_notes(shown, (values[0], values[-1]))
-    return Power("evidence", tables, assumed, notes)
+    return Power("evidence", tables, assumed, _warnings(tables, population) + notes)
+
+
+def _shown(conditions: list[str], rehearsals: list[Sequence[Trial]]) -> pd.DataFrame:
+    rows = [
+        (condition, trial.phase, trial.stimulus[0], trial.category)
+        for condition, trials in zip(conditions, rehearsals, strict=True)
+        for trial in trials
+    ]
+    return pd.DataFrame(rows, columns=["participant", "phase", "x1", "category"])
 
 
 def _default_sizes(study: Study) -> list[int]:
@@ -166,47 +189,6 @@ def _in_words(study: Study, population: Population, rehearsals: list[Sequence[Tr
     ]
 
 
-def _critical_values(
-    tested: list[list[Trial]], critical_range: tuple[float, float], compared: list[Comparison]
-) -> np.ndarray:
-    """Also refuses a design that `contrast` would refuse."""
-    if not compared:
-        raise UserError(
-            "Bayes factors compare conditions, and this study has no two open conditions with the "
-            "same response type."
-        )
-    x = np.unique(np.round([trial.stimulus[0] for trials in tested for trial in trials], DECIMALS))
-    low, high = range_in_data_units(pd.DataFrame({"x1": x}), critical_range)
-    values = x[(x >= low) & (x <= high)]
-    widest = max(len(comparison.members) for comparison in compared)
-    if widest > MAX_CONDITIONS:
-        raise UserError(f"At most {MAX_CONDITIONS} conditions can be compared, not {widest}.")
-    most = min(MAX_VALUES, MAX_CELLS // widest)
-    if not 2 <= len(values) <= most:
-        raise UserError(
-            f"Bayes factors need 2 to {most} test values in the critical range, and {low:g} to "
-            f"{high:g} holds {len(values)}. Choose another with `critical_range=`."
-        )
-    return values
-
-
-def _truth(
-    study: Study,
-    sources: list[Condition],
-    population: Population,
-    values: np.ndarray,
-    compared: list[Comparison],
-) -> dict[tuple[str, str], bool]:
-    """Conditions differ if the same people, put into each of them, would believe differently."""
-    careful = replace(population, careless=float(population.careless == 1), dropout=0)
-    samplers = [sampler_for(study, source, careful, values, 0) for source in sources]
-    beliefs = np.array([sampler.draw(0, TWINS).beliefs for sampler in samplers])
-    return {
-        (kind, name): bool((np.ptp(beliefs[list(members)], axis=0) > 1e-9).any())
-        for kind, name, members in compared
-    }
-
-
 def _warnings(tables: dict[str, pd.DataFrame], population: Population) -> list[str]:
     notes = [
         f"The exclusion rules remove {row.excluded:.0%} of the simulated people in "
@@ -230,13 +212,13 @@ def _if_alike(population: Population) -> list[str]:
 
 
 def _lengths(
-    study: Study, sessions: pd.DataFrame, sizes: list[int], assumed: list[str], doubts: list[str]
-) -> Power:
+    study: Study, sessions: pd.DataFrame, sizes: list[int]
+) -> tuple[dict[str, pd.DataFrame], list[str]]:
     summary = lengths.length_summary(study, sessions)
     tables = {
         "trials_to_criterion": summary,
         "precision": lengths.precision(summary, sizes),
-        "sessions": sessions.reset_index(drop=True),
+        "sessions": sessions,
     }
     notes = [
         f"To fill the quota of {row.quota:,} in {row.condition}, expect to recruit {row.recruit:,}."
@@ -244,4 +226,4 @@ def _lengths(
         else f"Nobody in {row.condition} is included, so no number of people fills its quota."
         for row in summary.itertuples()
     ]
-    return Power("length", tables, assumed, notes + doubts)
+    return tables, notes

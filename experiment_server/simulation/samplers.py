@@ -27,6 +27,7 @@ class Drawn(NamedTuple):
     beliefs: np.ndarray  # (people, values): the P(A) behind it
     finished: np.ndarray
     included: np.ndarray
+    who: np.ndarray  # their places in a pool, if they come from one
 
 
 class Sampler(Protocol):
@@ -68,7 +69,9 @@ class TaskSampler:
         sessions = [take(self.study, self.condition, self.population, each) for each in seeds]
         means, beliefs = np.stack([self._means(session) for session in sessions], axis=1)
         finished = np.array([session.ended_by is not None for session in sessions])
-        return Drawn(means, beliefs, finished, np.array([s.included for s in sessions]))
+        return Drawn(
+            means, beliefs, finished, np.array([s.included for s in sessions]), np.arange(size)
+        )
 
     def _means(self, session: Session) -> np.ndarray:
         answered = [trial for trial in session.trials if trial.phase != "study"]
@@ -126,4 +129,10 @@ class LineSampler:
             not any(verdict.excludes for verdict in self.task.judge_accuracy(inside))
             for inside in means[:, self.inside].tolist()
         ]
-        return Drawn(means @ self.to_values, p_a @ self.to_values, finished, finished & passed)
+        return Drawn(
+            means @ self.to_values,
+            p_a @ self.to_values,
+            finished,
+            finished & passed,
+            np.arange(size),
+        )

@@ -5,15 +5,19 @@ from scipy import stats
 
 from categorylab import contrast
 from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.parallel import Runner
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell
 from categorylab.experiment_server.simulation import evidence
+from categorylab.experiment_server.simulation.gradient_power import comparisons
+from categorylab.experiment_server.simulation.pool import Pool
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.power import power
-from categorylab.experiment_server.simulation.replication import Experiment, comparisons
+from categorylab.experiment_server.simulation.replication import Experiment, Sample
 from categorylab.experiment_server.simulation.samplers import TaskSampler
 from categorylab.experiment_server.simulation.sessions import load, seed_for, take
+from categorylab.experiment_server.simulation.stage_power import stage_tests
 from categorylab.experiment_server.simulation.trial_table import trial_table
 from categorylab.experiment_server.tasks import BUILT_IN, task_type
 from categorylab.experiment_server.tasks.base import Verdict
@@ -43,9 +47,9 @@ def test_a_replication_has_the_bayes_factors_that_contrast_gives_its_people():
     samplers = [
         TaskSampler(study, condition, population, values, 1) for condition in study.conditions
     ]
-    compared = comparisons(dict.fromkeys(names, "choice"))
+    compared = comparisons(dict.fromkeys(names, "choice"), FIXED_SCALE)
     cells = [Cell(name, 1, 0, 0) for name in names]
-    experiment = Experiment(cells, samplers, compared, [45], FIXED_SCALE, 3)
+    experiment = Experiment(cells, samplers, compared, [45], 3)
     ours = experiment.run(range(1))[0].set_index(["comparison", "model"])
 
     sessions = {}
@@ -226,3 +230,36 @@ def test_bad_input_is_named(options, message):
     two_conditions((100, 0))
     with pytest.raises((UserError, AnalysisError), match=message):
         run(**{"study": "lines-sampling", "sizes": [30]} | options)
+
+
+def test_a_stage_has_the_bayes_factors_that_contrast_gives_its_people():
+    study, population = load("gratings", None), Population(settings={"specificity": (4, 30)})
+    pool = Pool.simulate(study, population, 6, None, 2, Runner(1))
+    (test,) = stage_tests(pool, study.conditions, FIXED_SCALE)
+    who, condition = np.arange(24) // 4, np.arange(24) % 4
+    everyone = Sample(condition, None, np.ones(24, bool), np.ones(24, bool), who)
+    ours = {row["comparison"].split(":")[0]: row["log10_bf"] for row in test.run(everyone)}
+
+    sessions = {
+        f"{n}-{c.name}": take(study, c, population, seed_for(2, n))
+        for n in range(6)
+        for c in study.conditions
+    }
+    real = contrast(trial_table(sessions), factors=["structure", "feedback"])
+    theirs = real.tables["learning_effects"].set_index("effect")["log10_bf"]
+    assert len(ours) == 5
+    assert ours == pytest.approx(theirs[list(ours)].to_dict(), abs=1e-3)
+
+
+def test_any_study_has_power_where_its_conditions_differ_and_not_under_the_null():
+    conditions = [{"name": name, "quota": 20} for name in ("sharp", "blurred")]
+    write_study("own", "five-four", conditions=conditions, exclusions={"criterion_missed": False})
+    people = Population(settings={"specificity": (8, 14), "blurred:specificity": (2, 4)})
+    table = run("own", [40], people, replications=20).tables["power"].set_index("comparison")
+    learning = table[table.index.str.startswith("condition: accuracy")].iloc[0]
+    assert (learning["truth"], learning["power"]) == ("effect", 1)
+    assert learning["difference"] < -0.1
+    assert any("P(A)" in comparison for comparison in table.index)
+    table = run("own", [40], people, replications=20, null=True).tables["power"]
+    assert set(table["truth"]) == {"no effect"}
+    assert table["p_for"].mean() < 0.1

@@ -40,7 +40,7 @@ def _sizes(ctx: click.Context, option: click.Parameter, text: str | None) -> lis
     "--replications",
     default=1000,
     show_default=True,
-    help="Simulated studies; for plankton, simulated people a condition.",
+    help="Simulated studies and, except for lines, people in each condition's pool.",
 )
 @click.option("--threshold", default=3.0, show_default=True, help="The Bayes factor that counts.")
 @click.option("--target", default=0.8, show_default=True, help="The power to recruit for.")
@@ -59,18 +59,18 @@ def _sizes(ctx: click.Context, option: click.Parameter, text: str | None) -> lis
     "--seconds-a-trial",
     type=float,
     metavar="S",
-    help="Plankton: the pace, which decides who meets the time limit. [default: 6]",
+    help="The pace, which decides who meets a time limit. "
+    "[default: 6 for plankton, else as simulated]",
 )
 @running_options
 def command(study: str, output: Path, **options: Any) -> None:
     """Simulate what a study will find, and the n it needs.
 
-    For a line study: the chance of a Bayes factor for a difference between conditions, against
-    one, and in the wrong direction. For a plankton study: the trials to criterion.
+    The chance of a Bayes factor for a difference between conditions, against one, and in the
+    wrong direction; and the trials to criterion.
     """
     from categorylab.analysis.report.power_figures import completion_curves, power_curves
     from categorylab.experiment_server.cli.terminal import progress_bar
-    from categorylab.experiment_server.simulation.lengths import LIMITS
     from categorylab.experiment_server.simulation.power import power
 
     given = {name: value for name, value in options.items() if value is not None}
@@ -82,17 +82,23 @@ def command(study: str, output: Path, **options: Any) -> None:
         *result.assumptions,
     ]
     click.echo("\n".join(assumed))
-    if result.kind == "evidence":
+    figures = {}
+    if "power" in tables:
         _show_conditions(tables["conditions"])
         _show_evidence(tables["power"], tables["recruitment"])
-        figures = {"power": power_curves(tables["power"], given["target"])}
-    else:
+        figures["power"] = power_curves(tables["power"], given["target"])
+    if "sessions" in tables and (result.kind == "length" or _lengths_vary(tables["sessions"])):
         _show_lengths(tables["trials_to_criterion"], tables["precision"])
-        figures = {"trials_to_criterion": completion_curves(tables["sessions"], LIMITS)}
+        figures["trials_to_criterion"] = completion_curves(tables["sessions"])
     notes = list(map(with_flags, result.notes))
     for note in notes:
         click.echo(note)
     write_results(output, tables, figures, [*assumed, *notes], TABLES + TABLES_OF_LENGTH)
+
+
+def _lengths_vary(sessions: "pd.DataFrame") -> bool:
+    stayed = sessions[sessions["ended_by"] != "dropout"]
+    return stayed["missed"].any() or stayed.groupby("condition")["n_trials"].nunique().max() > 1
 
 
 def _with_error(share: float, error: float) -> str:
@@ -103,7 +109,7 @@ def _show_conditions(conditions: "pd.DataFrame") -> None:
     from categorylab.experiment_server.cli.terminal import print_table
 
     print_table(
-        ["Condition", "Drop out", "Excluded", "Mean P(A)", "SD between people"],
+        ["Condition", "Drop out", "Excluded", "Mean", "SD between people"],
         (
             [
                 *(row.condition, number(row.dropped_out, ".1%"), number(row.excluded, ".1%")),
@@ -165,7 +171,7 @@ def _show_lengths(summary: "pd.DataFrame", precision: "pd.DataFrame") -> None:
             for row in summary.itertuples()
         ),
     )
-    click.echo("Trials are those of people who reach the end; ± is one Monte Carlo standard error.")
+    click.echo("Of those who miss no criterion; ± is one Monte Carlo standard error.")
     click.echo(ADJUSTED)
     print_table(
         ["Recruited", "Condition", "Included", "95% margin of mean trials"],
