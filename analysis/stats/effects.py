@@ -16,7 +16,7 @@ from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, RANDOM_SCALE, 
 from categorylab.analysis.stats.gradients import Gradients
 from categorylab.analysis.stats.missing_cells import adjusted_means, is_confounded
 from categorylab.analysis.stats.mixed_model import cross_products, sum_to_zero_contrasts
-from categorylab.analysis.stats.quadrature import Integral, integrate
+from categorylab.analysis.stats.quadrature import TOLERANCE, Integral, integrate
 from categorylab.analysis.stats.result import Findings
 from categorylab.analysis.stats.stages import over_people
 
@@ -87,7 +87,12 @@ def crossed(levels: Sequence[Mapping[str, str]]) -> pd.DataFrame:
 
 
 def effect_evidence(
-    means: np.ndarray, groups: np.ndarray, within: str, design: pd.DataFrame, scale: float
+    means: np.ndarray,
+    groups: np.ndarray,
+    within: str,
+    design: pd.DataFrame,
+    scale: float,
+    tolerance: float = TOLERANCE,
 ) -> dict[str, BayesFactor]:
     """Each effect against the model that lacks it, and lacks the effects that contain it."""
     between = _factor_columns(design) if design.shape[1] == 2 else None
@@ -97,7 +102,7 @@ def effect_evidence(
     @cache
     def integral(*terms: str) -> Integral:
         plain = not set(terms) & set(between or ())
-        return integrate(products if plain else by_factor, terms, scale, RANDOM_SCALE)
+        return integrate(products if plain else by_factor, terms, scale, RANDOM_SCALE, tolerance)
 
     models: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {within: (("value",), ())}
     if groups.any():

@@ -15,7 +15,6 @@ from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.stats.mixed_model import Conditional, CrossProducts, conditional
 
 TOLERANCE = 2e-5  # for each axis's step, and for each of its two tails
-DEPTH = 11.0  # a first window reaches this far below the peak, in log density
 HIGHEST = 30.0  # the log g at which a first window ends at the latest
 UNSHRUNK = 20.0  # a log g at which the prior no longer holds effects back
 PROFILE_NODES = 40
@@ -33,9 +32,14 @@ class Integral:
 
 
 def integrate(
-    data: CrossProducts, terms: Sequence[str], fixed_scale: float, random_scale: float
+    data: CrossProducts,
+    terms: Sequence[str],
+    fixed_scale: float,
+    random_scale: float,
+    tolerance: float = TOLERANCE,
 ) -> Integral:
     """The marginal likelihood of the model with `terms` and a random intercept per participant."""
+    depth = round(-np.log(tolerance))  # a first window reaches this far below the peak
     scales = [random_scale] + [fixed_scale] * len(terms)
     shapes = [(data.people.sum() + 1) / 2] + [(len(data.columns[t]) + 1) / 2 for t in terms]
 
@@ -52,12 +56,12 @@ def integrate(
         while True:
             line = np.linspace(low, high, PROFILE_NODES)
             profile = log_density([*peaks[:i], line, *peaks[i + 1 :]])[0].ravel()
-            first, last = np.flatnonzero(profile >= profile.max() - DEPTH)[[0, -1]]
+            first, last = np.flatnonzero(profile >= profile.max() - depth)[[0, -1]]
             low, high = line[max(first - 1, 0)], line[min(last + 1, PROFILE_NODES - 1)]
             if last - first >= 5:
                 break
         peaks[i] = line[[profile.argmax()]]
-        step, error = _step(min(shape, _sharpness(line, profile)))
+        step, error = _step(min(shape, _sharpness(line, profile)), tolerance)
         axes.append(np.arange(low, high + step, step))
         step_error += error
 
@@ -65,7 +69,7 @@ def integrate(
         # A huge effect among very few people may also be noise or individual differences, which
         # makes a second peak that no profile through the first one crosses.
         scouted = log_density([SCOUT] * len(axes))[0]
-        found = np.nonzero(scouted >= max(scouted.max(), profile.max()) - DEPTH - 3)
+        found = np.nonzero(scouted >= max(scouted.max(), profile.max()) - depth - 3)
         axes = [_covering(axis, SCOUT[nodes]) for axis, nodes in zip(axes, found, strict=True)]
 
     while True:
@@ -75,9 +79,11 @@ def integrate(
         total = weights.sum()
         weights /= total
         tails = [_tails(weights, i, axis) for i, axis in enumerate(axes)]
-        if np.max(tails) <= TOLERANCE:
+        if np.max(tails) <= tolerance:
             break
-        axes = list(map(_widened, axes, tails))
+        axes = [
+            _widened(axis, tail > tolerance / 4) for axis, tail in zip(axes, tails, strict=True)
+        ]
         if not np.isfinite(peak) or np.prod([len(axis) for axis in axes]) > MAX_NODES:
             raise AnalysisError("These data say too little for the Bayes factors to be computed.")
 
@@ -101,11 +107,11 @@ def _sharpness(line: np.ndarray, profile: np.ndarray) -> float:
     return 2 * curvature[profile[1:-1] >= profile.max() - 4].max(initial=5)
 
 
-def _step(shape: float) -> tuple[float, float]:
+def _step(shape: float, tolerance: float) -> tuple[float, float]:
     """The longest step that integrates a density of this shape to the tolerance, and its error."""
     frequencies = np.sqrt(shape) * np.linspace(4, 20, 161)
     errors = 2 * np.exp(loggamma(shape + 1j * frequencies).real - loggamma(shape))
-    first = np.argmax(errors <= TOLERANCE)
+    first = np.argmax(errors <= tolerance)
     return 2 * np.pi / frequencies[first], errors[first]
 
 
@@ -119,8 +125,8 @@ def _tails(weights: np.ndarray, i: int, axis: np.ndarray) -> np.ndarray:
     return ends * decline / (1 - decline)
 
 
-def _widened(axis: np.ndarray, tails: np.ndarray) -> np.ndarray:
-    before, after = (tails > TOLERANCE / 4) * (len(axis) // 3 + 1)
+def _widened(axis: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    before, after = ends * (len(axis) // 3 + 1)
     return axis[0] + (axis[1] - axis[0]) * np.arange(-before, len(axis) + after)
 
 

@@ -21,6 +21,8 @@ from categorylab.experiment_server.study.settings import Condition
 MODEL = "the effect"
 # A difference within this many standard errors in the pool cannot be told from none.
 PLAIN = 4
+# Counting Bayes factors past a threshold needs them to a few percent, which is many times quicker.
+ROUGHLY = 5e-3
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,7 @@ class StageTest:
         if len(np.unique(groups)) == n_conditions:
             with suppress(AnalysisError):  # too few people, or no noise: counted as not computed
                 evidence = effect_evidence(
-                    means, groups, self.within, self.design, self.prior_scale
+                    means, groups, self.within, self.design, self.prior_scale, ROUGHLY
                 )
             if n_conditions == 2:
                 difference = np.nanmean(means[groups == 1]) - np.nanmean(means[groups == 0])

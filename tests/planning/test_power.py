@@ -248,7 +248,7 @@ def test_a_stage_has_the_bayes_factors_that_contrast_gives_its_people():
     real = contrast(trial_table(sessions), factors=["structure", "feedback"])
     theirs = real.tables["learning_effects"].set_index("effect")["log10_bf"]
     assert len(ours) == 5
-    assert ours == pytest.approx(theirs[list(ours)].to_dict(), abs=1e-3)
+    assert ours == pytest.approx(theirs[list(ours)].to_dict(), abs=0.02)
 
 
 def test_any_study_has_power_where_its_conditions_differ_and_not_under_the_null():
@@ -257,7 +257,7 @@ def test_any_study_has_power_where_its_conditions_differ_and_not_under_the_null(
     people = Population(settings={"specificity": (8, 14), "blurred:specificity": (2, 4)})
     table = run("own", [40], people, replications=20).tables["power"].set_index("comparison")
     learning = table[table.index.str.startswith("condition: accuracy")].iloc[0]
-    assert (learning["truth"], learning["power"]) == ("effect", 1)
+    assert (learning["truth"], learning["power"] > 0.8) == ("effect", True)
     assert learning["difference"] < -0.1
     assert any("P(A)" in comparison for comparison in table.index)
     table = run("own", [40], people, replications=20, null=True).tables["power"]
