@@ -1,5 +1,7 @@
 """What a reader of the fits should know about the data."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -10,16 +12,20 @@ from categorylab.analysis.models.parameters import Extent
 
 
 def log_notes(trials: pd.DataFrame) -> None:
+    for note in data_notes(trials):
+        notes_log.warning(note)
+
+
+def data_notes(trials: pd.DataFrame) -> Iterator[str]:
     """For a canonical table."""
     if trials.empty:
         return
-    for note in category_notes(trials):
-        notes_log.warning(note)
+    yield from category_notes(trials)
     names = require_features(trials)
     if (extent := Extent.of(trials[names].to_numpy(float))).uneven:
         wide, narrow = int(np.argmax(extent.span)), int(np.argmin(extent.span))
         ratio = float(f"{extent.span[wide] / extent.span[narrow]:.3g}")
-        notes_log.warning(
+        yield (
             f"The features are on different scales: {names[wide]} spans {ratio:g} times as much as "
             f"{names[narrow]}. Their weights then reflect units as well as attention. Put them on "
             f'one scale with `divide={{"{names[wide]}": {ratio:g}}}`.'

@@ -9,7 +9,8 @@ from categorylab.analysis.data.cells import in_order
 from categorylab.analysis.data.trials import categories, require_features
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import fit, prediction_table
-from categorylab.analysis.fitting.categories import category_notes
+from categorylab.analysis.fitting.listing import list_models
+from categorylab.analysis.fitting.notes import data_notes
 from categorylab.analysis.models import Model
 from categorylab.analysis.stats.comparison import compare, summarise
 from categorylab.analysis.stats.gradients import gradients, group_means, responses
@@ -18,11 +19,27 @@ from categorylab.analysis.stats.result import Findings
 from categorylab.analysis.stats.stages import over_people, person_means, stages, with_blocks
 from categorylab.analysis.stats.transfer import measures
 
+ALCOVE_WORK = 200_000  # trials times distinct stimuli, summed over people: a few seconds
+FEW_LEVELS = 16  # With more on every feature, a decision bound can be located.
 
-def usual_models(trials: pd.DataFrame, gradient: bool) -> list[str]:
-    if gradient:  # Base rates only matter between two categories.
+
+def _usual_models(trials: pd.DataFrame, findings: Findings) -> list[str]:
+    if "gradients" in findings:  # Base rates only matter between two categories.
         return ["gcm", "bayesian", *["bayesian-base-rates"] * (len(categories(trials)) > 1)]
-    return ["gcm"]
+    features, names = require_features(trials), ["gcm", "prototype"]
+    if (trials["phase"] == "learn").any():
+        stimuli = trials.drop_duplicates(["participant", *features])["participant"].value_counts()
+        if (stimuli * trials["participant"].value_counts()).sum() <= ALCOVE_WORK:
+            names.append("alcove")
+        else:
+            findings.notes.append(
+                "ALCOVE takes a while on this many trials and stimuli, so it is fitted only on "
+                'request, as with `models=["gcm", "alcove"]`.'
+            )
+    if len(features) > 1 and trials[features].nunique().min() > FEW_LEVELS:
+        names += ["bound-unidimensional", "bound-linear"]
+    applying = set(list_models(trials).query("applies_to > 0")["model"])
+    return [name for name in (*names, "guessing") if name in applying]
 
 
 def model_findings(
@@ -32,14 +49,17 @@ def model_findings(
     require_features(trials)
     if trials.loc[trials["phase"] != "test", "category"].isna().all() and not models:
         raise AnalysisError("The data do not hold the examples that participants saw.")
-    models = models or usual_models(trials, "gradients" in findings)
+    models = models or _usual_models(trials, findings)
     fits = fit(trials, models, loss="likelihood")
     # Jarecki et al.'s fits, by their own procedure, have the first claim to the name.
     findings.add("likelihood_fits" if "model_fits" in findings else "model_fits", fits)
-    findings.notes += category_notes(trials)
-    for (model, reason), n in fits.groupby(["model", "not_fitted"], sort=False).size().items():
-        if reason:
-            findings.notes.append(f"{model} was not fitted to {n} of the participants: {reason}.")
+    findings.notes += data_notes(trials)
+    unfitted = fits[fits["not_fitted"] != ""].groupby("not_fitted", sort=False)
+    for reason, own in unfitted:
+        findings.notes.append(
+            f"Not fitted to {own['participant'].nunique():,} of the participants "
+            f"({', '.join(own['model'].unique())}): {reason}."
+        )
     fitted = fits[fits["not_fitted"] == ""]
     if flagged := int((fitted["flags"] != "").sum()):
         findings.notes.append(

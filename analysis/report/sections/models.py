@@ -59,6 +59,7 @@ DEFINITIONS = {
     ),
     "guessing": ("a constant probability for each category, whatever the stimulus", ""),
 }
+EQUAL_TERMS = ", and on equal terms: any lapse rate and response scaling were fitted too"
 LAYOUTS: dict[str, Layout | None] = dict.fromkeys(
     ("model_fits", "likelihood_fits", "model_curves", "model_learning", "model_items")
 )
@@ -97,9 +98,12 @@ def section(result: Contrast) -> Section:
         )
         for model in models
     }
+    fits = tables.get("likelihood_fits", tables["model_fits"])
+    scored = fits.loc[fits["not_fitted"] == "", "n_trials"].median()
     paragraphs = [
         f"We fitted {'each model' if len(models) > 1 else 'one model'} to each participant’s "
-        "responses by maximum likelihood. "
+        f"responses by maximum likelihood{EQUAL_TERMS * (len(models) > 1)}. "
+        f"The median participant had {short(scored)} responses to fit. "
         + " ".join(f"The model “{model}” is {what}." for model, (what, _) in known.items())
     ]
     findings = [_winners(tables["model_comparison"])] if "model_comparison" in tables else []
@@ -112,8 +116,9 @@ def section(result: Contrast) -> Section:
 
 def _winners(table: pd.DataFrame) -> str:
     best = table.groupby("model")["n_best"].sum().sort_values(ascending=False, kind="stable")
-    counts = [f"{model} for {short(n)}" for model, n in best.items()]
-    return f"Of {short(best.sum())} participants, the best model by BIC was {listed(counts)}."
+    counts = [f"{model} for {short(n)}" for model, n in best.items() if n]
+    ties = ", with ties shared" * bool((best.round(6) % 1).any())
+    return f"Of {short(best.sum())} participants, the best model by BIC was {listed(counts)}{ties}."
 
 
 def _figures(tables: dict[str, pd.DataFrame]) -> Iterator[Illustration]:

@@ -226,6 +226,8 @@ class CategoriesTask(Task):
             trial.category = category
             return trial
         details["timed_out"] = not answer
+        if len(specimen.likeliest) == 1 and phase.response != "old-new":
+            details["most_likely"] = specimen.likeliest[0]
         if "confidence" in answer:
             details["confidence"] = self.screens.confidence[answer["confidence"]]
         if phase.response == "rating":
@@ -256,8 +258,6 @@ class CategoriesTask(Task):
         elif likeliest := turn.specimen.likeliest:
             details["correct"] = trial.choice == turn.category
             details["chose_most_likely"] = trial.choice in likeliest
-            if len(likeliest) == 1:
-                details["most_likely"] = likeliest[0]
 
     @cached_property
     def _keys(self) -> dict[str, str]:
