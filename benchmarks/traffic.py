@@ -42,6 +42,9 @@ class Connection:
 class Guesser(Connection):
     """A real, not simulated, participant who guesses and so never reaches criterion."""
 
+    buttons = ("left", "right")
+    timing: dict[str, float] = {}
+
     def __init__(self, port: int, study: str) -> None:
         super().__init__(port)
         self.study, self.token = study, secrets.token_hex(16)
@@ -54,13 +57,21 @@ class Guesser(Connection):
     async def save_trial(self) -> None:
         while True:
             was_trial = self.on_trial
-            answer = {"response": random.choice(("left", "right"))} if was_trial else {}
+            answer = {"response": random.choice(self.buttons)} if was_trial else {}
             message = {"token": self.token, "step": self.step, "answer": answer, "rt_ms": 812.4}
-            body = json.dumps(message | {"feedback_ms": 31.2, "events": []}).encode()
+            body = json.dumps(message | {"feedback_ms": 31.2, "timing": self.timing}).encode()
             reply = await self.request("POST", f"/s/{self.study}/respond", body)
             self.step, self.on_trial = self.step + 1, b'"learn"' in reply[:50]
             if was_trial:
                 return
+
+
+class TimedGuesser(Guesser):
+    """The same in the general task, whose browser reports what each part of a trial lasted."""
+
+    buttons = ("1", "2")
+    timing = {"stimulus_ms": 812.4, "feedback_late_ms": 31.2, "feedback_duration_ms": 1200.1}
+    timing |= {"gap_ms": 399.9}
 
 
 async def flat_out(people: Sequence[Saver], trials_each: int) -> float:
@@ -75,13 +86,13 @@ async def flat_out(people: Sequence[Saver], trials_each: int) -> float:
     return len(people) * trials_each / (time.perf_counter() - start)
 
 
-async def paced(people: Sequence[Saver], seconds: int) -> list[float]:
-    """Each trial's wait, at one trial a second each. A wait counts from when the trial was due."""
+async def paced(people: Sequence[Saver], seconds: int, every: int = 1) -> list[float]:
+    """Each trial's wait, from when it was due, at one trial `every` so many seconds."""
     waits = []
 
     async def answer(person: Saver) -> None:
-        first = time.perf_counter() + random.random()
-        for second in range(seconds):
+        first = time.perf_counter() + every * random.random()
+        for second in range(0, seconds, every):
             await asyncio.sleep(first + second - time.perf_counter())
             await person.save_trial()
             waits.append(time.perf_counter() - first - second)
