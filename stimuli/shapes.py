@@ -1,6 +1,7 @@
 """Plain shapes. Every feature runs from 0 to 1, and none relies on telling red from green."""
 
 import math
+from functools import lru_cache
 
 from categorylab.stimuli.svg import image
 
@@ -26,6 +27,7 @@ _LMS_TO_RGB = (
 )
 
 
+@lru_cache(maxsize=4096)
 def shapes_svg(
     *,
     size: float = 0.7,

@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -106,6 +106,8 @@ class Screen:
     # A participant sees this very screen often, so its HTML is kept. Needs hashable context.
     recurs: bool = False
     may_time_out: bool = False  # it then takes an empty answer as well
+    # Draws what replaces <!--picture--> in the HTML, so a screen recurs whatever its stimulus.
+    picture: Callable[[], str] | None = None
 
 
 @dataclass(slots=True)

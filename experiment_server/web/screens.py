@@ -67,11 +67,13 @@ def render(study: Study, template: str, task: Task | None = None, **context: Any
 
 def _html(reply: Reply, screen: Screen) -> str:
     if screen.recurs and reply.task:
-        return _recurring_html(reply.task, screen.template, **screen.context)
-    return render(reply.study, screen.template, reply.task, **screen.context)
+        html = _recurring_html(reply.task, screen.template, **screen.context)
+    else:
+        html = render(reply.study, screen.template, reply.task, **screen.context)
+    return html.replace("<!--picture-->", screen.picture()) if screen.picture else html
 
 
-@lru_cache(maxsize=16_384)
+@lru_cache(maxsize=32_768)
 def _recurring_html(task: Task, template: str, /, **context: Any) -> str:
     return render(task.study, template, task, **context)
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from categorylab.experiment_server.catalogue.versions import Version, design_digest
 from categorylab.experiment_server.export import load_study
-from tests.people import Person
+from categorylab.experiment_server.storage.tables import study_versions
+from tests.people import Person, rows
 
 DUMPS = sorted(Path(__file__).with_name("released").glob("*.sql"))
 
@@ -28,6 +30,9 @@ def test_old_trials_export_and_old_sessions_go_on(
     monkeypatch.setattr("time.time", lambda: then + 60)
 
     app = make_app(sqlite_url)
+    # New settings and texts must not make the same study look like another design.
+    for row in rows(app.extensions["catalogue"].database, study_versions):
+        assert design_digest(Version.from_row(row).study) == row.design
     for study, token in (("lines", "b"), ("plankton", "c")):
         person = Person(app, study, "?id=under-way")
         person.token = token * 32

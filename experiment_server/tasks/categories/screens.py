@@ -2,14 +2,14 @@
 before the answer.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 from categorylab.experiment_server.tasks.base import Screen, Task, Trial
 from categorylab.experiment_server.tasks.categories.appearance import Appearance
 from categorylab.experiment_server.tasks.categories.settings import OUTSIDE, Phase
-from categorylab.experiment_server.tasks.categories.specimens import Turn
+from categorylab.experiment_server.tasks.categories.specimens import Specimen, Turn
 from categorylab.experiment_server.tasks.categories.stages import Course
 from categorylab.experiment_server.tasks.responses import RATINGS
 from categorylab.experiment_server.tasks.timing import Pace
@@ -86,15 +86,14 @@ class Screens:
 
     def trial(self, course: Course, turn: Turn) -> Screen:
         if course.phase.kind == "study":
-            context = _shown(course, turn.specimen.name) | {"category": turn.category}
-            context["pace"] = _example_pace(course.phase)
-            cue = _example_cue(course, [turn])
-            return Screen("example", "example.html", context, cue=cue, recurs=True)
+            context = {"category": turn.category, "pace": _example_pace(course.phase)}
+            cue, picture = _example_cue(course, [turn]), self._picture(turn.specimen)
+            return Screen("example", "example.html", context, {}, cue, True, picture=picture)
         key = (course.name, turn.specimen.name)
         if (screen := self._trials.get(key)) is None:
             screen = self._question(course, turn)
             # Items drawn at random are many, and each comes seldom.
-            if screen.recurs:
+            if not turn.specimen.item.mean:
                 self._trials[key] = screen
         return screen
 
@@ -104,9 +103,19 @@ class Screens:
         cue = cue | {"item": specimen.name, "stimulus": specimen.x}
         if phase.response == "old-new":
             cue["old"] = course.is_old(specimen)
-        context = {"course": course, "item": specimen.name, "pace": pace}
-        recurs, may_time_out = not specimen.item.mean, bool(phase.deadline_ms)
-        return Screen(phase.kind, "trial.html", context, fields, cue, recurs, may_time_out)
+        return Screen(
+            phase.kind,
+            "trial.html",
+            {"course": course, "pace": pace},
+            fields,
+            cue,
+            recurs=True,
+            may_time_out=bool(phase.deadline_ms),
+            picture=self._picture(specimen),
+        )
+
+    def _picture(self, specimen: Specimen) -> Callable[[], str]:
+        return partial(self._looks.picture, specimen)
 
     def _asked(self, course: Course) -> tuple[Mapping[str, Any], dict[str, Any], Pace]:
         """What all of a phase's trials have in common."""
@@ -146,13 +155,13 @@ class Screens:
             return None
         verdict = {True: "right", False: "wrong", None: None}[details.get("correct")]
         shows = phase.feedback_given and _shows_stimulus(phase)
-        context = _shown(course, details["item"] if shows else None) | {
+        context = {
             "verdict": "too_slow" if details["timed_out"] else verdict,
             "category": trial.category if phase.feedback_given == "full" else None,
             "pace": Pace(duration_ms=phase.feedback_duration_ms),
         }
-        recurs = not (shows and course.by_name[details["item"]].item.mean)
-        return Screen("feedback", "feedback.html", context, recurs=recurs)
+        picture = self._picture(course.by_name[details["item"]]) if shows else None
+        return Screen("feedback", "feedback.html", context, recurs=True, picture=picture)
 
     def _features(self) -> Screen:
         looks = self._looks
@@ -163,10 +172,6 @@ class Screens:
             for d in map(looks.features.index, self._design.features)
         ]
         return Screen("features", "features.html", {"pairs": pairs})
-
-
-def _shown(course: Course, item: str | None) -> dict[str, Any]:
-    return {"course": course, "item": item}
 
 
 def _shows_stimulus(phase: Phase) -> bool:
