@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -56,9 +57,9 @@ def validated(
     if any(found.values()):
         return list(_placed(study, written, found))
     by_path: dict[str, tuple[str, Image]] = {}
-    found = {
-        one.name: list(_read_images(study.under(one), folder, by_path)) for one in study.conditions
-    }
+    for one in study.conditions:
+        # Looking for a file of a like name is slow, and past a few the cause is the same.
+        found[one.name] = list(islice(_read_images(study.under(one), folder, by_path), 10))
     if any(found.values()):
         return list(_placed(study, written, found))
     return study.with_images(by_path)

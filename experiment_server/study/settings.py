@@ -220,9 +220,8 @@ class Study(Section):
         kept = self._merged.get(condition.name)
         if kept is None or any(map(operator.is_not, kept[0], sources)):
             changes = condition.changes()
-            written = self.model_dump(exclude={"conditions"})
-            written["conditions"] = [condition.model_dump(exclude=set(changes))]
-            merged = self.model_validate(_merged(written, changes))
+            alone = {"conditions": [condition.model_dump(exclude=set(changes))]}
+            merged = self.model_validate(_merged(self, changes | alone))
             kept = self._merged[condition.name] = sources, {k: getattr(merged, k) for k in changes}
         return self.model_copy(update=kept[1])
 
@@ -293,6 +292,9 @@ class Study(Section):
 
 def _merged(base: Any, changes: Any) -> Any:
     """Tables merge; lists and values replace. `false` takes away what is not true or false."""
+    if isinstance(base, Section) and isinstance(changes, dict):
+        # Only one level, so that what is not changed is shared and not validated again.
+        base = {key: getattr(base, key) for key in type(base).model_fields}
     if not (isinstance(base, dict) and isinstance(changes, dict)):
         return changes
     merged = dict(base)

@@ -14,7 +14,7 @@ COMMON_TEXTS = Path(__file__).with_name("texts.toml")
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 # A placeholder, or what was probably meant as one: {label a}, {{label_a}}, {label_a
-_BRACED = re.compile(r"\{+ *\w[\w .-]*\}+|\{\w+(?![^{]*\})")
+_BRACED = re.compile(r"\{+ *\w[\w .-]*\}+|\{\w++(?![^{]*\})")
 # What a visitor reads before they have a condition, or without ever getting one.
 BEFORE_ASSIGNMENT = frozenset(
     [

@@ -30,7 +30,7 @@ def run(task, choose=KNOWN.get, seconds=1, attentive=True):
         if "ratings" in cue:
             answer = {"response": "50"}
         if "choices" in cue and (choice := choose(cue["item"])):
-            answer = {"response": cue["choices"][choice]}
+            answer = {"response": cue["choices"].get(choice) or cue["choices"]["not-A"]}
             answer |= {"confidence": "2"} if "confidence" in cue else {}
         names.append(screen.name)
         outcome = task.advance(state, answer, 1000 + seconds * (len(trials) + ("item" in cue)))
@@ -159,6 +159,14 @@ def test_one_category_is_in_or_out():
     person = task(design__labels=["Dax"], design__items__old=items, **NO_TEST)
     trials, *_ = run(person, {"in": "A", "out": "not-A"}.get)
     assert {(t.category, t.choice) for t in trials} == {("A", "A"), ("not-A", "not-A")}
+
+
+def test_an_item_is_old_only_if_it_was_really_shown():
+    memory = {"design__phases__transfer__response": "old-new"}
+    person = task(**{T + "order": "fixed", T + "stop": {"run": 2}}, **memory)
+    trials = of(run(person, lambda item: KNOWN[item] if item == "b1" else "A")[0], "transfer")
+    assert {t.details["item"] for t in trials if t.details["old"]} == {"a1", "b1"}
+    assert {t.details["item"] for t in trials if t.details["correct"]} == {"a1"}
 
 
 def test_catch_trials_and_breaks_come_between_trials():

@@ -43,10 +43,14 @@ def _names(design: CategoriesDesign) -> Iterator[Mistake]:
             yield Mistake(("design", "phase_order", index), fix)
     known = [*design.items, *(item.name for _, item in design.listed())]
     for stage, phase in design.phases.items():
+        # Finding a like name is slow, and past a few the cause is the same.
+        n_unknown = 0
         for index, name in enumerate(phase.items):
             place = ("design", "phases", stage, "items", index)
             if not (items := design.named(name)):
                 yield Mistake(place, unknown("item or set of items", name, known))
+                if (n_unknown := n_unknown + 1) == 5:
+                    break
             elif name not in design.items and len(items) > 1:
                 yield Mistake(place, f"several sets have an item `{name}`; name one of the sets")
     first: dict[str, Item] = {}

@@ -101,8 +101,6 @@ class Screens:
         phase, specimen = course.phase, turn.specimen
         fields, cue, pace = self._asked(course)
         cue = cue | {"item": specimen.name, "stimulus": specimen.x}
-        if phase.response == "old-new":
-            cue["old"] = course.is_old(specimen)
         return Screen(
             phase.kind,
             "trial.html",

@@ -27,6 +27,12 @@ def _is_a_category(category: str) -> str:
     return category
 
 
+def _each_once(names: list[str]) -> list[str]:
+    if len(set(names)) < len(names):
+        raise ValueError("name each once; to repeat an item, give it `repeats`")
+    return names
+
+
 Category = Annotated[str, AfterValidator(_is_a_category)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Features = Annotated[list[Share], Field(max_length=limits.FEATURES)]
@@ -134,7 +140,7 @@ class Stop(Section):
 
 class Phase(Section):
     kind: Literal["study", "learn", "test"]
-    items: list[str] = Field(min_length=1)
+    items: Annotated[list[str], AfterValidator(_each_once)] = Field(min_length=1)
     instructions: str = ""
     blocks: Count = 1
     order: Literal["shuffled", "fixed", "by-category", "by-frequency"] = "shuffled"
@@ -219,7 +225,14 @@ class CategoriesDesign(Section):
 
     def named(self, name: str) -> list[Item]:
         """A set of items, or else the items that have this name."""
-        return self.items.get(name) or [item for _, item in self.listed() if item.name == name]
+        return self.items.get(name) or self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Item]]:
+        by_name: dict[str, list[Item]] = {}
+        for _, item in self.listed():
+            by_name.setdefault(item.name, []).append(item)
+        return by_name
 
     def items_of(self, phase: Phase) -> list[Item]:
         return [item for name in phase.items for item in self.named(name)]

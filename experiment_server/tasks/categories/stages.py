@@ -1,6 +1,6 @@
 """One phase, as one participant goes through it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -32,15 +32,14 @@ _SETTINGS = {
 class Course:
     """A phase's trials, and what ends it."""
 
-    def __init__(
-        self, task: Task, design: CategoriesDesign, name: str, earlier: Sequence["Course"]
-    ) -> None:
-        self._task, self._design, self._earlier = task, design, earlier
+    def __init__(self, task: Task, design: CategoriesDesign, name: str) -> None:
+        self._task, self._design = task, design
         self.name, self.phase = name, design.running[name]
         self.block_trials = design.block_trials(self.phase)
         self.n_trials = self.block_trials * self.phase.blocks
         self.criterion = self.phase.stop.criterion(self.block_trials)
         self._block: tuple[int, list[Turn]] = (-1, [])
+        self._shown: dict[int, Collection[str]] = {}
 
     @cached_property
     def pool(self) -> list[Specimen]:
@@ -66,8 +65,11 @@ class Course:
             self._block = (number, turns)
         return turns[place]
 
-    def is_old(self, specimen: Specimen) -> bool:
-        return any(specimen.name in course.by_name for course in self._earlier)
+    def shown(self, n_trials: int) -> Collection[str]:
+        """The items of the first trials. A rare one, or an early stop, can leave some out."""
+        if n_trials not in self._shown:
+            self._shown[n_trials] = {self.turn(index).specimen.name for index in range(n_trials)}
+        return self._shown[n_trials]
 
     def ending(self, done: int, record: Any, seconds: float) -> str | None:
         """Why the phase is over after this many trials, if it is."""

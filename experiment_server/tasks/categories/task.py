@@ -1,6 +1,7 @@
 """One participant's way through the phases of a `categories` study."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -34,9 +35,9 @@ TIME_OUTS_TO_WAIT = 5
 
 
 class CategoriesTask(Task):
-    """The state: the phase's place `at`, its trials `done`, the `pages` due before the next one,
-    the criterion's `record`, when it `began`, what is `earned`, the `time_outs` in a row, whether
-    a catch trial was just `passed`, and why the `last` phase ended.
+    """The state: the `lengths` of the phases that are over and why the `last` of them ended; of the
+    current one, the trials `done`, the `pages` due before the next, the criterion's `record` and
+    when it `began`; what is `earned`, the `time_outs` in a row, and if a catch trial was `passed`.
     """
 
     study_type = CategoriesStudy
@@ -57,10 +58,7 @@ class CategoriesTask(Task):
 
     @cached_property
     def courses(self) -> list[Course]:
-        courses: list[Course] = []
-        for name in self.study.design.running:
-            courses.append(Course(self, self.study.design, name, tuple(courses)))
-        return courses
+        return [Course(self, self.study.design, name) for name in self.study.design.running]
 
     @cached_property
     def screens(self) -> Screens:
@@ -131,13 +129,14 @@ class CategoriesTask(Task):
         return self.start_at(self.courses[0].name, now)
 
     def start_at(self, stage: str, now: float) -> State:
-        state = self._beginning(self.courses.index(self.course(stage)), 0, None)
-        if self.study.design.stimuli.introduce and state["at"] == 0:
+        skipped = self.courses[: self.courses.index(self.course(stage))]
+        state = self._beginning([course.n_trials for course in skipped], 0, None)
+        if self.study.design.stimuli.introduce and not skipped:
             state["pages"].insert(0, "features")
         return state
 
     def screen(self, state: State) -> Screen:
-        course = self.courses[state["at"]]
+        course = self.courses[len(state["lengths"])]
         if state["pages"]:
             earned = self._cents(state["earned"])
             return self.screens.page(
@@ -145,10 +144,16 @@ class CategoriesTask(Task):
             )
         if course.phase.together:
             return self.screens.examples(course)
-        return self.screens.trial(course, course.turn(state["done"]))
+        turn = course.turn(state["done"])
+        screen = self.screens.trial(course, turn)
+        if course.phase.response == "old-new":
+            return replace(
+                screen, cue={**screen.cue, "old": self._is_old(turn.specimen.name, state)}
+            )
+        return screen
 
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:
-        course, done = self.courses[state["at"]], state["done"]
+        course, done = self.courses[len(state["lengths"])], state["done"]
         phase, state = course.phase, state.copy()
         if state["pages"]:
             page, *state["pages"] = state["pages"]
@@ -161,6 +166,9 @@ class CategoriesTask(Task):
         indices = range(course.n_trials) if phase.together else (done,)
         trials = [self._trial(course, index, answer) for index in indices]
         details: Any = trials[-1].details
+        if phase.response == "old-new":
+            details["old"] = self._is_old(details["item"], state)
+            details["correct"] = details.get("said_old") == details["old"]
         if (passed := state.pop("passed", None)) is not None:
             details["catch_passed"] = passed
         done = state["done"] = done + len(trials)
@@ -191,7 +199,7 @@ class CategoriesTask(Task):
         why = ending if course.criterion else "completed"
         if course is self.courses[-1] or (phase.stop.required and ending != "criterion"):
             return Outcome(state, trials, why, self._cents(state["earned"]))
-        return Outcome(self._beginning(state["at"] + 1, state["earned"], why), trials)
+        return Outcome(self._beginning([*state["lengths"], done], state["earned"], why), trials)
 
     def feedback(self, trial: Trial) -> Screen | None:
         return self.screens.feedback(self.course(trial.details["stage"]), trial)
@@ -199,9 +207,9 @@ class CategoriesTask(Task):
     def judge(self, trials: Sequence[Trial], ended_by: str) -> list[Verdict]:
         return list(verdicts(trials, self.study.exclusions))
 
-    def _beginning(self, at: int, earned: float, last: str | None) -> State:
+    def _beginning(self, lengths: list[int], earned: float, last: str | None) -> State:
         return {
-            "at": at,
+            "lengths": lengths,
             "done": 0,
             "pages": ["phase"],
             "record": list(Record.empty()),
@@ -249,15 +257,17 @@ class CategoriesTask(Task):
             details["button"] = button
             trial.choice = self.screens.meanings(is_old_new)[button - 1]
         if is_old_new:
-            details["old"] = course.is_old(turn.specimen)
             if button:
                 details["said_old"] = trial.choice == "A"
-            details["correct"] = details.get("said_old") == details["old"]
             if len(self.appearance.labels) > 1:
                 trial.choice = None
         elif likeliest := turn.specimen.likeliest:
             details["correct"] = trial.choice == turn.category
             details["chose_most_likely"] = trial.choice in likeliest
+
+    def _is_old(self, item: str, state: State) -> bool:
+        over = zip(self.courses, state["lengths"], strict=False)
+        return any(item in course.shown(length) for course, length in over)
 
     @cached_property
     def _keys(self) -> dict[str, str]:
