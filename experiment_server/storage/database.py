@@ -40,7 +40,7 @@ class Database:
             # The drivers' implicit transactions are off; `read` and `write` say BEGIN themselves.
             isolation_level="AUTOCOMMIT",
             connect_args={"timeout": SQLITE_PATIENCE_S} if self.is_sqlite else _POSTGRES_PATIENCE,
-            pool_size=16,
+            pool_size=48,  # made on demand, and more than requests may work at once
             json_serializer=compact_json,
             hide_parameters=True,  # keeps tokens and recruiter IDs out of error logs
         )

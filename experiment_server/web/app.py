@@ -62,7 +62,7 @@ def create_app(settings: Settings) -> Flask:
     app.register_error_handler(HTTPException, _http_error)
     for failure in (DBAPIError, PoolTimeout, StorageError):
         app.register_error_handler(failure, _storage_error)
-    wsgi = _mounted(in_lanes(app.wsgi_app), settings.prefix)
+    wsgi = _mounted(in_lanes(app.wsgi_app, settings.workers), settings.prefix)
     app.wsgi_app = ProxyFix(wsgi, x_for=1) if settings.public_url else wsgi  # type: ignore[assignment]
     return app
 

@@ -16,20 +16,23 @@ from werkzeug.wsgi import FileWrapper
 
 from categorylab.experiment_server import limits
 
-AT_ONCE = 8
+# Requests that may work at once. Participants' turns are shared out among the server's processes,
+# since each turn may need a connection, and PostgreSQL allows 100 by default.
+PARTICIPANTS_TURNS = 32
+LEAST_TURNS = 8
 
 
 class Lane:
-    def __init__(self, most_bytes: int) -> None:
+    def __init__(self, most_bytes: int, turns: int = LEAST_TURNS) -> None:
         self.most_bytes = most_bytes
         # A semaphore, but several times faster than threading's.
         self.turns: SimpleQueue[None] = SimpleQueue()
-        for _ in range(AT_ONCE):
+        for _ in range(turns):
             self.turns.put(None)
 
 
-def in_lanes(app: WSGIApplication) -> WSGIApplication:
-    participants = Lane(limits.REQUEST_BYTES)
+def in_lanes(app: WSGIApplication, workers: int = 1) -> WSGIApplication:
+    participants = Lane(limits.REQUEST_BYTES, max(PARTICIPANTS_TURNS // workers, LEAST_TURNS))
     others = {"admin": Lane(limits.UPLOAD_BYTES), "health": Lane(0)}
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

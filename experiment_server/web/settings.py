@@ -19,6 +19,7 @@ class Settings:
     # The address that participants use, where one reverse proxy stands in front of the server.
     public_url: str | None = None
     host: str = "127.0.0.1"
+    workers: int = 1
 
     def __post_init__(self) -> None:
         address = urlsplit(self.public_url or "")

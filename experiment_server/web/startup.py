@@ -25,7 +25,10 @@ def serve(
     studies_folder: str | Path = "studies",
 ) -> None:
     """Run the studies and the dashboard until interrupted. Prints their addresses first."""
-    settings = Settings(database, Path(studies_folder).resolve(), public_url, host)
+    if workers > 1 and sys.platform == "win32":
+        _say("Windows cannot share a port between processes, so one worker runs.")
+        workers = 1
+    settings = Settings(database, Path(studies_folder).resolve(), public_url, host, workers)
     server.require_free_port(host, port)
     shown_host = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
     base = (public_url or f"http://{shown_host}:{port}").rstrip("/")
@@ -34,9 +37,6 @@ def serve(
         _list_studies(Path(studies_folder), base, settings.is_public)
         _say(f"Dashboard: {base}/admin\n{password}")
         _say(f"Database: {opened.url.database if opened.is_sqlite else opened.url}")
-    if workers > 1 and sys.platform == "win32":
-        _say("Windows cannot share a port between processes, so one worker runs.")
-        workers = 1
     server.run(partial(server.load_app, settings), host, port, workers)
 
 
