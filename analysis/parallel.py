@@ -34,13 +34,17 @@ class Runner:
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.dask:
-            raise AnalysisError("A Dask cluster has its own workers: give --workers or --dask.")
+            raise AnalysisError("A Dask cluster has its own workers: give `workers=` or `dask=`.")
         if self.workers is not None and self.workers < 1:
             raise AnalysisError(f"The number of workers must be 1 or more, not {self.workers}.")
         if self.dask and not find_spec("distributed"):
             raise AnalysisError(
                 "Dask is not installed. Add it with: pip install 'categorylab[dask]'"
             )
+
+    @property
+    def cores(self) -> int:
+        return self.workers or os.cpu_count() or 1
 
     def map(
         self, work: Callable[[Job], Done], jobs: Sequence[Job], threads: bool = False
@@ -62,7 +66,7 @@ class Runner:
         if self.dask:
             return _on_cluster(each, jobs, self.dask)
         if threads:
-            return _in_threads(work, jobs, self.workers or os.cpu_count() or 1)
+            return _in_threads(work, jobs, self.cores)
         return _in_processes(each, jobs, self.workers)
 
 

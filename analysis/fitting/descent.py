@@ -15,7 +15,7 @@ MAX_STEPS = 300
 TOLERANCE = 1e-7
 DIFFERENCE = 2e-7
 HOPELESS = 3  # log-likelihood units behind, after ten more steps like the last
-SAME_PLACE = 0.01
+SAME_PLACE = 0.02
 
 
 @dataclass
@@ -73,7 +73,7 @@ def descend(objective: Objective, space: Space, starts: Points, cells_race: bool
         step, promised = trust_step(at.point[going], gradient[going], hessian[going], radius[going])
         rival, twin = (at.leaders(by_cell)[going] for by_cell in (not cells_race, True))
         hope = HOPELESS + 10 * np.maximum(promised, last_gain[going])
-        joined = np.abs(at.point[going] - at.point[twin]).max(axis=1) < SAME_PLACE
+        joined = space.apart(at.point[going], at.point[twin]) < SAME_PLACE
         on = (promised > TOLERANCE) & (at.loss[going] - at.loss[rival] < hope)
         on &= ~joined | (twin == going)
         at.at_rest[going] = promised <= TOLERANCE

@@ -5,7 +5,7 @@ Every unit draws the same fixed random numbers, so its result depends on its own
 
 import numpy as np
 
-from categorylab.analysis.fitting.descent import Points, descend
+from categorylab.analysis.fitting.descent import SAME_PLACE, Points, descend
 from categorylab.analysis.fitting.objective import Objective
 from categorylab.analysis.fitting.space import Space
 
@@ -14,24 +14,35 @@ ROUNDS = ((20, 15), (48, 40), (80, 50), (128, 60))
 SCREEN = 6  # random points for each place in a population
 POLISHED = 2
 SAME = 0.02  # log-likelihood units
+NEAR, CROWD = 5, 5  # so many peaks within so many units of the best are a crowd
+JOINED = 0.2  # for a search that was stopped on its way to the same point
 
 
-def evolve(objective: Objective, space: Space, best: Points) -> Points:
-    """Better points for these units, in the cells that they have.
+def evolve(objective: Objective, space: Space, found: Points, by_cell: bool) -> Points:
+    """Better points than those found so far, for each unit or for each unit and cell.
 
-    Rounds go on until independent searches agree on the optimum. Otherwise it has not converged.
+    Rounds go on until one finds nothing better, and two searches have ended at the best point.
+    Otherwise it has not converged.
     """
-    best = best[np.arange(len(best.unit))]
-    going, reached = np.arange(len(best.unit)), np.ones(len(best.unit))
-    for number, (size, generations) in enumerate(ROUNDS):
+    leaders = found.leaders(by_cell)
+    joined = space.apart(found.point, found.point[leaders]) < SAME_PLACE
+    behind = found.loss - found.loss[leaders]
+    level = behind < np.where(joined, JOINED, SAME)
+    first = np.unique(leaders)
+    first = first[np.lexsort((found.cell[first], found.unit[first]))]
+    best, reached = found[first], np.bincount(leaders, level)[first]
+    # Among many peaks of like height, agreement may be luck, and more of it is asked for.
+    peaks = np.unique([leaders, behind.round(1)], axis=1)
+    crowded = np.bincount(peaks[0].astype(int), peaks[1] < NEAR)[first] >= CROWD
+    going, reached = np.arange(len(first)), np.where(crowded, 1, reached)
+    for size, generations in ROUNDS:
         starts = _fittest_after(generations, size, objective, space, best[going])
-        found = descend(objective, space, starts, cells_race=False).best(by_cell=True)
-        gain = best.loss[going] - found.loss
+        new = descend(objective, space, starts, cells_race=False).best(by_cell=True)
+        gain = best.loss[going] - new.loss
         reached[going] = np.where(gain > SAME, 1, reached[going] + (gain > -SAME))
         better = going[gain > 0]
-        best.point[better], best.loss[better] = found.point[gain > 0], found.loss[gain > 0]
-        # Once searches have disagreed, one agreement may be luck.
-        if not len(going := going[reached[going] < (3 if number else 2)]):
+        best.point[better], best.loss[better] = new.point[gain > 0], new.loss[gain > 0]
+        if not len(going := going[reached[going] < 2 + crowded[going]]):
             break
     best.converged = reached > 1
     return best

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from multiprocessing.pool import ThreadPool
 from typing import Any, Literal
 
 import numpy as np
@@ -84,7 +85,9 @@ def fit(
     # NumPy lets threads run side by side. A learner written in plain Python needs processes.
     in_python = sum(p.work for p in plans if not isinstance(p.model.learner, Vectorised))
     jobs = [job for plan in plans for job in plan.jobs]
-    found = iter(runner.map(_Job.run, jobs, threads=in_python < WORK_FOR_PROCESSES))
+    # Cores that the jobs leave idle go to the people within each pool.
+    run = partial(_Job.run, threads=max(1, runner.cores // max(len(jobs), 1)))
+    found = iter(runner.map(run, jobs, threads=in_python < WORK_FOR_PROCESSES))
     tables = [plan.table([next(found) for _ in plan.jobs]) for plan in plans]
     fits = pd.concat(tables, ignore_index=True)
     if (fits["not_fitted"] != "").all():
@@ -150,14 +153,17 @@ class _Job:
     pooled: bool
     likelihood: bool
 
-    def run(self) -> dict[str, np.ndarray]:
+    def run(self, threads: int) -> dict[str, np.ndarray]:
         batches = [chunk.batch() for chunk in self.chunks]
         parts = list(zip(batches, self.responses, strict=True))
         objective, judge = Objective(self.model, parts, self.pooled, self.likelihood), None
         if self.judged:
             parts = list(zip(batches, self.judged, strict=True))
             judge = replace(objective, parts=parts, likelihood=False)
-        return estimate(objective, self.space, judge)
+        if min(threads, len(parts)) == 1:
+            return estimate(objective, self.space, judge)
+        with ThreadPool(threads) as pool:
+            return estimate(replace(objective, spread=pool.map), self.space, judge)
 
 
 class _Plan:
@@ -246,7 +252,7 @@ class _Plan:
 
     def _flags(self, table: pd.DataFrame) -> Iterator[tuple[np.ndarray, str]]:
         data = self.data
-        if data.extent.uneven and self.model.learns:
+        if data.extent.uneven and self.model.scaling:
             yield table.index, UNLIKE_SCALES
         if not data.pooled:
             return

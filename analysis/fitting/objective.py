@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from categorylab.analysis.models.base import Model
 from categorylab.analysis.models.batch import Batch
 from categorylab.analysis.models.parameters import Values
 
-CELLS_A_CALL = 150_000  # these stay in the processor's cache
+CELLS_A_CALL = 300_000
 UNUSABLE = 1e30  # the loss of predictions that are not numbers
 
 # (responses, predictions, rating noise) -> sums over each person's responses, with people last
@@ -29,6 +30,7 @@ class Objective:
     parts: list[tuple[Batch, Responses]]
     pooled: bool
     likelihood: bool
+    spread: Callable = map  # runs a pool's parts, perhaps side by side
 
     @property
     def units(self) -> int:
@@ -83,11 +85,13 @@ class Objective:
     ) -> list[np.ndarray]:
         """The measure's sums for each unit. `together` keeps all candidates in one call."""
         if not self.pooled:
-            return self._of_part(measure, values, *self.parts[0], units, together)
+            return self._of_part(measure, values, units, together, self.parts[0])
         pools = []
         for unit in range(1 if units is None else len(units)):
             own = _columns(values, slice(unit, unit + 1))
-            parts = [self._of_part(measure, own, *part, None, together) for part in self.parts]
+            parts = list(
+                self.spread(partial(self._of_part, measure, own, None, together), self.parts)
+            )
             pools.append([each.sum(axis=-1, keepdims=True) for each in _joined(parts, -1)])
         return _joined(pools, -1)
 
@@ -95,16 +99,16 @@ class Objective:
         self,
         measure: Measure,
         values: Values,
-        batch: Batch,
-        responses: Responses,
         units: np.ndarray | None,
         together: bool,
+        part: tuple[Batch, Responses],
     ) -> list[np.ndarray]:
+        batch, responses = part
         people = np.arange(len(batch.seen)) if units is None else units
         candidates = max(len(value) if value.ndim else 1 for value in values.values())
         room = max(1, CELLS_A_CALL // responses.choices[0].size)
         # As many candidates as fit go into one call, since they share the work on the data.
-        at_once = candidates if together else min(candidates, max(room, 30))
+        at_once = candidates if together else min(candidates, max(room, 100))
         columns = []
         for who in _slices(len(people), max(1, room // at_once)):
             everyone = units is None and who.stop - who.start >= len(people)

@@ -40,8 +40,7 @@ MANNERS = {
 def minimise(objective: Objective, space: Space, cells_race: bool) -> Points:
     """If the cells race, only those that could win are searched to the end."""
     model, by_cell = objective.model, not cells_race
-    # With lapses to explain its errors, a bound can sharpen into a step between any two stimuli.
-    known = model.smooth and (model.learns or LAPSE not in space.searched)
+    known = LAPSE not in space.searched if isinstance(model.smooth, str) else model.smooth
     smooth = known or all(parameter.role for parameter in space.searched)
     # A researcher's learner is slow to run, so it gets many points only if it proves rough.
     effort = {None: SPARING, True: ORDINARY, False: THOROUGH}[known]
@@ -56,7 +55,7 @@ def minimise(objective: Objective, space: Space, cells_race: bool) -> Points:
         if effort != THOROUGH:
             starts = _screened(objective, space, THOROUGH, rough)
             found += descend(objective, space, starts, cells_race)
-        found = evolve(objective, space, found[np.isin(found.unit, rough)].best(by_cell)) + found
+        found = evolve(objective, space, found[np.isin(found.unit, rough)], by_cell) + found
     return found.best(by_cell=True)
 
 
@@ -95,7 +94,7 @@ def _screened(
     # In several dimensions two optima can share a valley, so the very best points start anyway.
     promising = (rank < rank[:, neighbours].min(axis=2, initial=len(screen))) | (rank < k)
     promising = np.take_along_axis(promising, ranked, axis=1)
-    most = effort.starts * min(k, 4) + 1
+    most = math.ceil((effort.starts * min(k, 4) + 1) / math.sqrt(cells))
     cell, place, unit = (promising & (promising.cumsum(axis=1) <= most)).nonzero()
     chosen = ranked[cell, place, unit]
     starts = points[chosen * len(manners) + manner[cell, chosen, unit]]

@@ -142,6 +142,11 @@ class Space:
         rest = {n: 1 - found[o] if o else np.asarray(1.0) for n, o in self.remainders.items()}
         return found | rest
 
+    def apart(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The largest difference in any parameter's place. Weights in proportion are the same."""
+        places = self.places(np.stack([points, others])).values()
+        return np.max([np.abs(place[0] - place[1]) for _, place in places], axis=0)
+
     def places(self, points: np.ndarray) -> dict[str, tuple[int, np.ndarray]]:
         """For each parameter that the search moves: its axis, and its place from 0 to 1."""
         found = {p.name: (i, points[..., i]) for i, p in enumerate(self.searched)}

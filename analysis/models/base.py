@@ -58,8 +58,9 @@ class Model:
     requires: Callable[[np.ndarray], str] = lambda x: ""
     # The parameter that makes responding more or less decisive. None if nothing could.
     scaling: str | None = "gamma"
-    # Whether the likelihood is free of kinks and jumps. If None, the search finds out.
-    smooth: bool | None = None
+    # Whether the likelihood is free of kinks and jumps. If None, the search finds out. Where lapses
+    # explain the errors, some models sharpen into a step between two stimuli.
+    smooth: bool | Literal["without lapses"] | None = None
     learns: bool = True
     description: str = ""
     loss: Literal["likelihood", "mse"] = "likelihood"
@@ -181,7 +182,9 @@ class Model:
         gamma = [values[name] for name, role in self.roles.items() if role == "scaling"]
         with np.errstate(invalid="ignore", divide="ignore"):
             if gamma and (gamma[0] != 1).any():
-                logs = np.log(strengths / strengths.max(axis=0) + TINY)[:, source] * gamma[0]
+                logs = strengths / strengths.max(axis=0)
+                logs += TINY
+                logs = np.log(logs, out=logs)[:, source] * gamma[0]
                 strengths = np.exp(np.maximum(logs, LOWEST_EXPONENT, out=logs), out=logs)
             else:
                 strengths = strengths[:, source]

@@ -1,5 +1,6 @@
 """Several people's sequences of trials, as the arrays that a model is run on."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -88,7 +89,9 @@ def category_sizes(batch: Batch) -> Arrays:
 def distinct_examples(batch: Batch) -> Arrays:
     """The distinct stimuli (people, stimuli, features), and each example's place among them."""
     person = np.arange(len(batch.examples))[:, None]
-    order = np.lexsort(batch.examples.transpose(2, 0, 1))
+    features = batch.examples.transpose(2, 0, 1)
+    # Any key will do that brings equal stimuli together, and one sorts far faster than several.
+    order = np.asarray(sum(x * np.exp(d / 7.1) for d, x in enumerate(features))).argsort(axis=1)
     ordered = batch.examples[person, order]
     number = np.zeros_like(order)
     number[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=2).cumsum(axis=1)
@@ -102,5 +105,18 @@ def distinct_examples(batch: Batch) -> Arrays:
 def stimulus_counts(batch: Batch) -> Arrays:
     """How often each distinct stimulus had each label: (people, categories, stimuli, probes)."""
     stimuli, places = batch.derived(distinct_examples)
-    is_stimulus = places[:, None] == np.arange(stimuli.shape[1])[:, None]
-    return (batch.so_far(batch.members()[:, :, None] & is_stimulus[:, None], start=0.0),)
+    (people, probes), n = batch.seen.shape, places.shape[1]
+    person, shape = (
+        np.arange(people)[:, None],
+        (people, batch.n_categories, stimuli.shape[1], probes + 1),
+    )
+    # Rows are laid end to end, so that one search finds the first probe after each example.
+    start = person * (n + 1)
+    first = np.searchsorted((start + batch.seen).ravel(), start + np.arange(n), "right")
+    cell = (
+        ((person * shape[1] + batch.labels) * shape[2] + places) * shape[3]
+        + first
+        - person * probes
+    )
+    arrivals = np.bincount(cell.ravel(), minlength=math.prod(shape)).reshape(shape)
+    return (arrivals[..., :-1].cumsum(axis=3, dtype=float),)

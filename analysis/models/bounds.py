@@ -70,9 +70,9 @@ def _criterion(name: str, axis: Axis, default: float = 0.5) -> Parameter:
     return Parameter(name, default, (-100, 100), True, scale="asinh", limits=anywhere, frame=frame)
 
 
-def _noise(axis: Axis) -> Parameter:
+def _noise(*axes: Axis) -> Parameter:
     def frame(values: Values, extent: Extent) -> tuple[float, np.ndarray]:
-        return 0, _span(axis, values, extent)
+        return 0, np.exp(sum(np.log(_span(axis, values, extent)) for axis in axes) / len(axes))
 
     limits = (1e-12, math.inf)
     return Parameter("noise", 0.1, (1e-3, 1e3), True, scale="log", limits=limits, frame=frame)
@@ -116,7 +116,7 @@ def _conjunctive(n_features: int, n_categories: int) -> list[Parameter]:
         _choice("corner", 1, 2),
         _criterion("criterion1", _first),
         _criterion("criterion2", _second),
-        _noise(_first),
+        _noise(_first, _second),
     ]
 
 
@@ -125,7 +125,7 @@ def _a_pair(x: np.ndarray) -> str:
     return "" if fits else f"it needs 2 to {MOST_FOR_A_CONJUNCTION} features, not {x.shape[1]}"
 
 
-_bound = partial(Model, categories=(2, 2), scaling="noise", smooth=True, learns=False)
+_bound = partial(Model, categories=(2, 2), scaling="noise", smooth="without lapses", learns=False)
 MODELS = (
     _bound(
         "bound-unidimensional",

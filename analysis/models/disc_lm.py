@@ -7,12 +7,13 @@ learns each whole stimulus ("flex"), by the posterior belief in independence.
 import math
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from categorylab.analysis.models.base import Model, Vectorised, binary_features
 from categorylab.analysis.models.batch import Arrays, Batch, distinct_examples, stimulus_counts
-from categorylab.analysis.models.parameters import Parameter, Values, logistic, logit
+from categorylab.analysis.models.parameters import Parameter, Values
 
 MAX_FEATURES = 10
 BLOCK = 512  # probes whose products fit in the processor's cache
@@ -47,24 +48,24 @@ def run(batch: Batch, values: Values, output: str = "posterior mean") -> np.ndar
     tallies = batch.derived(_tallies)
     # A power of two, so that a learner's tables last for many trials.
     size = max(256, 2 ** int(batch.seen.max()).bit_length())
-    deltas = values["delta"][..., 0]
-    parts = np.empty((3, len(deltas), *batch.seen.shape))
-    for delta in set(deltas.flat):
+    shape = (max(len(values["pi"]), len(values["delta"])), len(batch.seen))
+    pis, deltas = (values[name][..., 0] + np.zeros(shape) for name in ("pi", "delta"))
+    found = np.empty((2, *shape, batch.seen.shape[1]))
+    for delta in set(values["delta"].flat):
         users = deltas == delta
-        people = np.flatnonzero(users.any(axis=0)) if users.shape[1] > 1 else slice(None)
+        cells: Any = users[:, 0]
+        people: Any = slice(None)
+        rows = people
+        if values["delta"].shape[1] > 1:  # each person has their own
+            cells = users.nonzero()
+            people, rows = np.unique(cells[1], return_inverse=True)
         own = [t[people].transpose(*range(1, t.ndim - 1), 0, -1) for t in tallies]
-        found = np.array(_parts(own, size, float(delta), values["pi"], output))
-        if isinstance(people, slice):
-            parts[:, users[:, 0]] = found[:, None]
-        else:
-            candidate, person = users.nonzero()
-            parts[:, candidate, person] = found[:, np.searchsorted(people, person)]
-    evidence, cci, flex = parts
-    in_independence = logistic(logit(values["pi"]) + evidence)
-    if output == "belief":
-        return in_independence
-    p_a = flex + in_independence * (cci - flex)
-    return np.array([p_a, 1 - p_a])
+        pi = pis[cells][..., None]
+        evidence, cci, flex = (part[rows] for part in _parts(own, size, float(delta), pi, output))
+        belief = pi / (pi + (1 - pi) * np.exp(-evidence.clip(-700, 700)))
+        found[0][cells] = belief if output == "belief" else flex + belief * (cci - flex)
+    np.subtract(1, found[0], out=found[1])
+    return found[0] if output == "belief" else found
 
 
 def _parts(

@@ -33,7 +33,7 @@ MODELS = (
         similarity.parameters,
         categories=(1, MAX_CATEGORIES),
         scaling="specificity",  # a power on the strengths would only multiply it
-        smooth=True,
+        smooth="without lapses",
         description="Similarity to each category's mean",
     ),
 )

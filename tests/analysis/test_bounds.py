@@ -39,7 +39,8 @@ def test_the_bounds_reach_the_probit_regressions_in_any_units(shared, unit):
     fits = fit(trials, BOUNDS, score={"block": 3})
     found = fits.pivot(index="participant", columns="model", values="log_likelihood")
     assert (found - reference.set_index("participant")).abs().max().max() < 0.002
-    assert (found["bound-conjunctive"] > found["bound-unidimensional"] - 0.002).all()
+    if unit == 1:  # its one noise ties a conjunction to the features' units
+        assert (found["bound-conjunctive"] > found["bound-unidimensional"] - 0.002).all()
     assert list(fits.groupby("model", sort=False)["n_parameters"].max()) == [1, 2, 3, 3]
 
 
