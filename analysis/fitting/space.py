@@ -91,6 +91,11 @@ class Space:
         self.sets = [self._open(members, given) for members in weight_sets(self.parameters)]
         estimated = {*self.axes, *self.remainders, *(p.name for p in self.searched)}
         self.estimated = [name for name in self.used if name in estimated]
+        if "bias_a" in estimated and len(set(n_categories.tolist())) > 1:
+            raise AnalysisError(
+                "People with different numbers of categories cannot share their biases. Pool "
+                "each condition apart."
+            )
         gridded = sum(len(axis) > 1 and self.parameters[n].counted for n, axis in self.axes.items())
         ties = sum(bool(names) and names[-1] not in self.remainders for names in self.sets)
         self.n_parameters = gridded + len(self.searched) - ties

@@ -1,8 +1,6 @@
 """A model is a learner and its parameters. How strengths become responses is the same for all."""
 
-import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -21,6 +19,7 @@ from categorylab.analysis.models.parameters import (
     weight_left,
     weight_sets,
 )
+from categorylab.analysis.models.stepwise import run_stepwise
 
 MAX_FEATURES = 20
 MAX_CATEGORIES = len(LETTERS)
@@ -163,7 +162,7 @@ class Model:
         if isinstance(self.learner, Vectorised):
             strengths = self.learner.run(batch, own)
         else:
-            strengths = self._trial_by_trial(batch, own)
+            strengths = run_stepwise(self.learner, self.name, batch, own)
         source = is_new.cumsum() - 1 if 1 < strengths.shape[1] < candidates else slice(None)
         p = self.respond(strengths, values, batch.n_categories, source)
         return np.broadcast_to(p, (batch.n_responses, candidates, *batch.seen.shape))
@@ -200,89 +199,10 @@ class Model:
             p += lapse / len(p)
         return p
 
-    def start(self, values: Mapping[str, float], n_features: int, n_categories: int) -> Any:
-        """A fresh instance of a learner that is a class."""
-        assert not isinstance(self.learner, Vectorised)
-        own = {name: value for name, value in values.items() if name not in self.roles}
-        return self.learner(n_features, n_categories, **own)
-
-    def _trial_by_trial(self, batch: Batch, values: Values) -> np.ndarray:
-        """Each person gets a learner of their own, which is handed one stimulus at a time."""
-        people, probes, n_features = batch.probes.shape
-        candidates = max((len(value) for value in values.values()), default=1)
-        each = {n: np.broadcast_to(v[..., 0], (candidates, people)) for n, v in values.items()}
-        strengths = np.ones((batch.n_responses, candidates, people, probes))
-        for person in range(people):
-            steps = _steps(batch, person)
-            for candidate in range(candidates):
-                own = {name: value[candidate, person].item() for name, value in each.items()}
-                found, into = [], strengths[:, candidate, person, : len(steps)]
-                into[:] = np.nan
-                with self.running():
-                    learner = self.start(own, n_features, batch.n_categories)
-                    for examples, probe in steps:
-                        for example in examples:
-                            learner.learn(*example)
-                        # A copy, as the learner may go on to change what it gave.
-                        found.append(np.array(learner.predict(probe)))
-                    into[:] = self.checked(found, batch.n_responses).T
-        return strengths
-
-    def checked(self, predictions: list[Any], n_responses: int) -> np.ndarray:
-        """What a learner predicted, with NaN for what cannot be a strength."""
-        found = np.array(predictions, float)
-        if found.shape[1:] != (n_responses,):
-            raise AnalysisError(
-                f"predict of {self.name} must give {n_responses} numbers, one for each response, "
-                f"not {predictions[0]!r}."
-            )
-        return np.where(found >= 0, found, np.nan)
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Around a researcher's code. Arithmetic that fails at these values leaves no result."""
-        try:
-            with np.errstate(all="ignore"):
-                yield
-        except ArithmeticError:
-            pass
-        except AnalysisError:
-            raise
-        except Exception as error:
-            raise AnalysisError(f"{self.name} failed: {described(error)}") from error
-
-
-def described(error: Exception) -> str:
-    """An error in a researcher's code, with their line."""
-    frames = traceback.extract_tb(error.__traceback__)
-    libraries = ("site-packages", "<frozen", __file__.removesuffix("base.py"))
-    own = [frame for frame in frames if not any(part in frame.filename for part in libraries)]
-    where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {error}{where}"
-
 
 def for_batch(values: Values) -> dict[str, np.ndarray]:
     """Values shaped to broadcast against (candidates, people, probes)."""
     return {n: v[..., None] if v.ndim else v.reshape(1, 1, 1) for n, v in values.items()}
-
-
-def alone(x: Any) -> np.ndarray:
-    """A stimulus that is no view of other trials, and that a learner cannot change."""
-    stimulus = np.array(x, float)
-    stimulus.flags.writeable = False
-    return stimulus
-
-
-def _steps(batch: Batch, person: int) -> list[tuple[list[tuple[np.ndarray, int]], np.ndarray]]:
-    """Each probe, with the examples that came since the one before."""
-    examples = list(
-        zip(map(alone, batch.examples[person]), batch.labels[person].tolist(), strict=True)
-    )
-    seen = [0, *batch.seen[person, : batch.n_probes[person]].tolist()]
-    return [
-        (examples[before:now], alone(probe))
-        for before, now, probe in zip(seen, seen[1:], batch.probes[person], strict=False)
-    ]
 
 
 def binary_features(x: np.ndarray) -> str:

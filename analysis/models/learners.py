@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.models.base import Model, Vectorised, alone, for_batch
+from categorylab.analysis.models.base import Model, Vectorised, for_batch
 from categorylab.analysis.models.batch import NO_LABEL, Batch
 from categorylab.analysis.models.parameters import LETTERS, Values
 from categorylab.analysis.models.registry import get_model
+from categorylab.analysis.models.stepwise import alone, checked, running
 
 TRIALS_AT_ONCE = 30_000
 
@@ -33,6 +34,8 @@ def probabilities(
     model, x, labels = get_model(model), np.asarray(x, float), np.asarray(labels, np.intp)
     if x.ndim < 2 or x.shape[-2:-1] != labels.shape[-1:]:
         raise AnalysisError(f"The shapes of x {x.shape} and labels {labels.shape} disagree.")
+    if not x.size or not np.isfinite(x).all():
+        raise AnalysisError("x must hold at least one trial, and a number for every feature.")
     if labels.min() < NO_LABEL or labels.max() >= n_categories:
         raise AnalysisError(f"Labels run from 0 to {n_categories - 1}, or are −1 for none.")
     trials, n_features = x.shape[-2:]
@@ -104,8 +107,11 @@ class Learner:
         self.model.require(self._x[0], self.n_categories)
         self._person: Any = None
         if not isinstance(self.model.learner, Vectorised):
-            with self.model.running():
-                self._person = self.model.start(self.parameters, n_features, self.n_categories)
+            own = {n: value for n, value in self.parameters.items() if n not in self.model.roles}
+            with running(self.model.name):
+                self._person = self.model.learner(n_features, self.n_categories, **own)
+            if self._person is None:
+                raise AnalysisError(f"{self.model.name} cannot start at these values.")
 
     def observe(self, x: Sequence[float], category: str) -> None:
         """Learn that the stimulus `x` belongs to "A", "B", …"""
@@ -113,7 +119,7 @@ class Learner:
             raise AnalysisError(f"{category!r} is not one of this learner's categories.")
         self._present(x)
         if self._person is not None:
-            with self.model.running():
+            with running(self.model.name):
                 self._person.learn(alone(x), LETTERS.index(category))
         else:
             self._labels[0, -1] = LETTERS.index(category)
@@ -128,8 +134,9 @@ class Learner:
             batch = Batch.of(self._x, self._labels, self._labels == NO_LABEL, self.n_categories)
             return _numbers(model, model.probabilities(batch, self._values)).ravel()
         strengths = np.full((n, 1, 1, 1), np.nan)
-        with model.running():
-            strengths[:, 0, 0, 0] = model.checked([self._person.predict(alone(x))], n)[0]
+        with running(model.name):
+            predicted = np.array(self._person.predict(alone(x)))
+            strengths[:, 0, 0, 0] = checked(model.name, [predicted], n)[0]
         p = model.respond(strengths, for_batch(self._values), self.n_categories)
         return _numbers(model, p).ravel()
 

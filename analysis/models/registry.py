@@ -18,7 +18,8 @@ from categorylab.analysis.models import (
     prototype,
     rational,
 )
-from categorylab.analysis.models.base import Model, described
+from categorylab.analysis.models.base import Model
+from categorylab.analysis.models.stepwise import described
 
 ENTRY_POINT_GROUP = "categorylab.models"
 BUILT_IN = {

@@ -321,3 +321,5 @@ def test_conditions_may_differ_in_their_categories():
     assert fits["log_likelihood"][1] == pytest.approx(alone)
     first = prediction_table(trials, "gcm", fits).query("trial == 1").filter(regex="^p_")
     assert first.to_numpy().tolist() == [[0.25] * 4, [0, 0, 0.5, 0.5]]
+    with pytest.raises(AnalysisError, match="cannot share their biases"):
+        fit(trials, "guessing", pooled=True)
