@@ -123,7 +123,9 @@ def _analysed(
     check_scale(asked.prior_scale)
     # An export has dozens of columns more, and every subset of its rows would copy them.
     everyone = source.trials[[c for c in source.trials if is_standard(c) or c in USED_COLUMNS]]
-    trials = everyone[everyone["included"]].reset_index(drop=True)
+    trials = everyone[everyone["participant"].isin(people.analysed["participant"])].reset_index(
+        drop=True
+    )
     findings, paper = Findings(), _paper(source, asked)
     options, limits = {"Prior scale": f"{asked.prior_scale:g}"}, None
 

@@ -31,7 +31,7 @@ DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3)
 
 # For the scripts that matplotlib's own font lacks: whichever of these the machine has.
 _WIDE_FONT = re.compile(
-    "Noto Serif CJK|Noto Sans (CJK|SC|JP|KR|Devanagari$|Thai$)|Source Han Sans"
+    "Noto Sans (CJK|SC|JP|KR|Devanagari$|Thai$)|Source Han Sans"
     "|PingFang|Hiragino Sans|Arial Unicode|Apple SD Gothic|Microsoft YaHei$|Yu Gothic$"
     "|Malgun Gothic$|Nirmala UI$|WenQuanYi|Droid Sans Fallback"
 )
@@ -99,6 +99,7 @@ def cells(n: int, **share: Any) -> tuple[Figure, list[Any]]:
 
 
 def shortened(name: str, width: int = 36) -> str:
+    name = re.sub("^_", " _", name)  # A legend skips a label that starts with an underscore.
     return name if len(name) <= width else f"{name[: width // 2]}…{name[-width // 2 + 1 :]}"
 
 

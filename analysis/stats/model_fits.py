@@ -119,7 +119,7 @@ def _over_blocks(
 
 def _over_gradients(trials: pd.DataFrame, p_a: pd.Series, model: str, findings: Findings) -> None:
     for kind, response in responses(trials).items():
-        if len(predicted := p_a[response.index].dropna()):
+        if len(predicted := p_a.reindex(response.index).dropna()):
             curve = group_means(gradients(trials, predicted))
             curve = curve.drop(columns="se").rename(columns={"mean": "predicted"})
             findings.add("model_curves", curve, model=model, response_type=kind)

@@ -45,7 +45,7 @@ def staged(trials: pd.DataFrame) -> pd.DataFrame:
         said = trials["said_old"]
         rows["said_old"] = cells.flags(said, default=False).astype(float).where(said.notna())
         rows["correct"] = rows["correct"].fillna(1 - (rows["said_old"] - old).abs())
-    return rows[rows["phase"] != "study"]
+    return rows[(rows["phase"] != "study") & (rows["count"] > 0)]
 
 
 def stages(rows: pd.DataFrame, phase: str) -> list[tuple[str, pd.DataFrame]]:

@@ -170,3 +170,12 @@ def test_a_figure_is_one_call():
     assert list(fast.get_ydata()) == pytest.approx(list(expected))
     with pytest.raises(ValueError, match="learning, test_items, rt_by_block"):
         result.figure("curve")
+
+
+def test_any_name_is_in_the_legend_and_a_count_of_zero_is_no_response():
+    trials = TRIALS.replace({"fast": "_fast"}).assign(
+        count=(TRIALS["phase"] == "learn").astype(int)
+    )
+    result = cl.contrast(trials)
+    assert "test_items" not in result.tables
+    assert result.figure().legends[0].texts[0].get_text().strip() == "_fast"

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.criterion import JARECKI
+from categorylab.analysis.criterion import JARECKI, Record
 from categorylab.analysis.data.trials import feature_columns
 from categorylab.analysis.errors import AnalysisError
 
@@ -94,10 +94,13 @@ def _ended_by_criterion(learning: pd.DataFrame) -> list[str]:
     met, prompt, lengths = [], 0, set()
     for participant, rows in person.groupby(person).indices.items():
         stimuli, names = pd.factorize(learning["stimulus"].iloc[rows])
-        answers = list(zip(stimuli.tolist(), right[rows].tolist(), strict=True))
-        if [*JARECKI.met_after_each(answers, len(names))][-1]:
+        records = [Record.empty(len(names))]
+        for stimulus, is_right in zip(stimuli.tolist(), right[rows].tolist(), strict=True):
+            records.append(JARECKI.after(records[-1], is_right, stimulus))
+        if JARECKI.is_met(records[-1], len(rows)):
             met.append(participant)
             lengths.add(len(rows))
-            prompt += not any(stricter.met_after_each(answers[:-PROMPTLY], len(names)))
+            earlier = range(WINDOW, len(records) - PROMPTLY)
+            prompt += not any(stricter.is_met(records[n], n) for n in earlier)
     fixed_length = len(met) > 1 and len(lengths) == 1
     return met if 2 * prompt >= len(met) and not fixed_length else []
