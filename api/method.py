@@ -164,7 +164,7 @@ def _bonus(bonus: Any) -> str:
 
 
 def _stage(stage: Stage, study: Study, condition: Any) -> str:
-    length = describe(stage).removeprefix(f"{stage.kind}, ")
+    length = describe(stage._replace(settings=())).removeprefix(f"{stage.kind}, ")
     phase = getattr(study.design, "phases", {}).get(stage.name)
     if stage.kind == "study":
         text = f"studied {length}, each with its label."

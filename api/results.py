@@ -12,7 +12,7 @@ import pandas as pd
 
 from categorylab.analysis.data.headcount import Headcount
 from categorylab.analysis.data.table_files import column_key
-from categorylab.analysis.data.trials import categories, feature_columns, is_standard
+from categorylab.analysis.data.trials import categories, feature_columns, is_export, is_standard
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.models import Model, get_model
 from categorylab.analysis.papers.hendrickson.intercept import intercept_findings
@@ -122,7 +122,8 @@ def _analysed(
         raise NothingToAnalyse("Nobody has given a response, so there is nothing to analyse.")
     check_scale(asked.prior_scale)
     # An export has dozens of columns more, and every subset of its rows would copy them.
-    everyone = source.trials[[c for c in source.trials if is_standard(c) or c in USED_COLUMNS]]
+    used = USED_COLUMNS | ({"right_answer"} if is_export(source.trials) else set())
+    everyone = source.trials[[name for name in source.trials if is_standard(name) or name in used]]
     trials = everyone[everyone["participant"].isin(people.analysed["participant"])].reset_index(
         drop=True
     )

@@ -112,7 +112,7 @@ def takes_source(function: Callable[..., Result], in_place: bool = False) -> Cal
     def with_source(trials: SourceLike, *args: Any, **kwargs: Any) -> Result:
         how = source_arguments(kwargs)
         if in_place and isinstance(trials, pd.DataFrame) and not how:
-            return function(with_our_labels(trials, {}, [], letters=True), *args, **kwargs)
+            return function(with_our_labels(trials, {}, [], in_part=True), *args, **kwargs)
         return function(load_source(trials, **how).trials, *args, **kwargs)
 
     return with_source

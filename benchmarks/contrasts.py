@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.results import SHARED_DATA, Result, best_of
 from categorylab.analysis.stats.bayes_factors import bayes_factors
-from tests.analysis.simulated_tables import line_study, plankton_study
+from tests.analysis.simulated_tables import line_study, plankton_study, staged_study
 
 REFERENCE = SHARED_DATA / "contrast_balanced_228.csv"
 R_SCRIPT = Path(__file__).with_name("bayes_factors.R")
@@ -58,6 +58,7 @@ def _reports() -> list[Result]:
     studies = {
         "line": line_study(dict(zip(names, (0.56, 0.59, 0.57, 0.58), strict=True)), n=125),
         "plankton": plankton_study(np.random.default_rng(0).integers(230, 530, 500)),
+        "three-category": staged_study({"slow": 0.1, "fast": 0.3}, n=250, blocks=12),
     }
     results = []
     with tempfile.TemporaryDirectory() as folder:
@@ -69,5 +70,6 @@ def _reports() -> list[Result]:
                 lambda c=command: subprocess.run(c, cwd=folder, check=True, capture_output=True), 2
             )
             what = f"Report command, 500 simulated {kind} participants"
-            results.append(Result(what, seconds, "s", at_most=10, note=f"{len(trials):,} rows"))
+            limit = 20 if kind == "three-category" else 10
+            results.append(Result(what, seconds, "s", at_most=limit, note=f"{len(trials):,} rows"))
     return results

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from categorylab.analysis.data.trials import counted, is_standard
+from categorylab.analysis.data.trials import OPTIONAL, counted, is_standard
 from categorylab.analysis.errors import AnalysisError
 
 _RESPONSES = {"choice", "rating"}
@@ -34,7 +34,7 @@ def folder_notes(folder: Path, files: Sequence[Path], tables: Sequence[pa.Table]
     columns = {file: set(table.column_names) for file, table in filled.items()}
     for name in sorted(filter(is_standard, set().union(*columns.values()) - {"participant"})):
         lacking = odd[f"Without a column `{name}`"] = [f for f in filled if name not in columns[f]]
-        for file in lacking if name != "rt_ms" else ():
+        for file in lacking if name not in ("rt_ms", *OPTIONAL) else ():
             if not (name in _RESPONSES and _RESPONSES & columns[file]):
                 other = next(f for f in filled if name in columns[f])
                 raise AnalysisError(

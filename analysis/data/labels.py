@@ -9,7 +9,14 @@ import pandas as pd
 
 from categorylab.analysis.data import cells
 from categorylab.analysis.data.cells import EMPTY, folded, in_order, refuse
-from categorylab.analysis.data.trials import CATEGORIES, CHOICES, LETTERS, PHASES, is_standard
+from categorylab.analysis.data.trials import (
+    CATEGORIES,
+    CHOICES,
+    LETTERS,
+    PHASES,
+    is_export,
+    is_standard,
+)
 from categorylab.analysis.errors import AnalysisError
 
 Labels = Mapping[str, str | int | Sequence[str | int]]
@@ -24,9 +31,12 @@ _TEST = re.compile("test|transfer|generali[sz]ation")
 
 
 def with_our_labels(
-    table: pd.DataFrame, labels: Labels, notes: list[str], letters: bool
+    table: pd.DataFrame, labels: Labels, notes: list[str], in_part: bool = False
 ) -> pd.DataFrame:
-    """With `letters`, A to L are our categories even where some before them do not occur."""
+    """Letters are ours if they run on from A, unlike keys such as F and J.
+
+    A table that may be `in_part` of a study can lack some of them.
+    """
     held = {name: _words(table[name]) for name in OURS if name in table}
     words = _by_column(labels, held)
     table = table.assign(**{name: _relabelled(table[name], words[name]) for name in words})
@@ -41,11 +51,13 @@ def with_our_labels(
         )
     shown, chosen = ({w for w in some if CHOICES.get(w) != "not-A"} for some in (shown, chosen))
     used = shown | chosen
-    if used <= set(CATEGORIES if letters else list(CATEGORIES)[: max(len(used), 2)]):
+    gaps = is_export(table) or (in_part and (len(used) < 2 or used & {"a", "b"}))
+    if used <= set(list(CATEGORIES)[: None if gaps else max(len(used), 2)]):
         return table
     if len(shown) > len(LETTERS):
         raise AnalysisError(f"There are {len(shown):,} categories, and at most 12 can be read.")
-    if chosen and chosen <= shown and not {"category", "choice"} & set(words):
+    named_some = any(ours in LETTERS for own in words.values() for ours in own.values())
+    if chosen and chosen <= shown and not named_some:
         own = dict(zip(in_order(shown), LETTERS, strict=False))
         notes.append(f"Read {', '.join(f'{word} as {ours}' for word, ours in own.items())}.")
         named = [name for name in held if name != "phase"]

@@ -25,7 +25,7 @@ def with_decimal_points(table: pd.DataFrame, mark: str | None, separator: str) -
     """One file's text, read with the decimal mark under which all its numbers are numbers."""
     if mark not in (None, ".", ","):
         raise AnalysisError(f"The decimal mark is a point or a comma, not {mark!r}.")
-    numeric = table.filter([*feature_columns(table), *MEASURES, "trial", "count", "block"])
+    numeric = table.filter([*feature_columns(table), *MEASURES, "trial", "count"])
     # Between commas, and in a workbook, a point is a decimal point.
     if mark == "." or (mark is None and separator not in _THOUSANDS_POINTS):
         with suppress(pa.ArrowInvalid):
@@ -92,6 +92,16 @@ def divided(table: pd.DataFrame, divide: Mapping[str, float]) -> pd.DataFrame:
             if n != 1
         }
     )
+
+
+def with_usable_confidence(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Confidence on a scale of its own is no reason to refuse the choices."""
+    written = table.get("confidence")
+    with suppress(cells.BadCell):
+        if written is None or cells.numbers(written).dropna().between(0, 1).all():
+            return table
+    notes.append("`confidence` does not run from 0 to 1, and is not used. `divide=` converts it.")
+    return table.rename(columns={"confidence": "original_confidence"})
 
 
 def as_written(column: pd.Series) -> pd.Series:

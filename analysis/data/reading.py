@@ -105,7 +105,7 @@ def read_file(path: str | Path, **options: Any) -> TrialFile:
     table = pd.concat(alike).sort_index() if len(alike) > 1 else alike[0]
     if len(files) > 1 and "trial" not in table and "trial" not in how.theirs:
         folders.check_one_file_each(table["participant"], file[table.index])
-    trials = rows.trials(table, letters=is_export(table))
+    trials = rows.trials(table)
     if not {"choice", "rating"} & set(table) and trials["choice"].isna().all():
         raise AnalysisError(
             f"{path}: there is no column `choice` or `rating`, only {', '.join(header)}. Name "
@@ -130,7 +130,7 @@ def read_table(
     columns = [column for _, column in table.reset_index(drop=True).items()]
     table = pd.DataFrame(_named(header, columns, how, name), copy=False)
     table, participants = rows.kept(table, participants)
-    return TrialFile(rows.trials(table, letters=True), participants, rows.notes)
+    return TrialFile(rows.trials(table, in_part=True), participants, rows.notes)
 
 
 def _named(header: list[str], columns: list[Any], how: ReadOptions, place: str) -> dict[str, Any]:
@@ -188,7 +188,7 @@ class _Rows:
         copies = set(self.how.theirs.values()) - {"", *self.how.theirs}
         return table.drop(columns=list(copies)), participants
 
-    def trials(self, table: pd.DataFrame, letters: bool) -> pd.DataFrame:
+    def trials(self, table: pd.DataFrame, in_part: bool = False) -> pd.DataFrame:
         how, notes = self.how, self.notes
         with self.naming_faults(table):
             if how.items is not None:
@@ -201,8 +201,9 @@ class _Rows:
             if "phase" not in how.theirs:
                 labels.refuse_answer_keys(table)
             table = labels.with_choices(table, notes)
-            table = labels.with_our_labels(table, how.labels, notes, letters)
+            table = labels.with_our_labels(table, how.labels, notes, in_part)
             table = numerals.divided(table, {column_key(k): n for k, n in how.divide.items()})
+            table = numerals.with_usable_confidence(table, notes)
             if "condition" in table and not is_export(table):
                 table = table.assign(condition=labels.one_spelling(table["condition"], notes))
             trials = canonical(_numbered_across_sessions(table, notes))

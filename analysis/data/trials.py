@@ -195,7 +195,10 @@ def _typed(table: pd.DataFrame) -> pd.DataFrame:
     if "rt_lost" in table:
         typed["rt_ms"] = typed["rt_ms"].mask(typed["rt_lost"].notna())
     if "block" in table:
-        typed["block"] = cells.whole_numbers(table["block"], empty=True)
+        try:
+            typed["block"] = cells.whole_numbers(table["block"], empty=True)
+        except BadCell:  # Some labs name their blocks.
+            typed["block"] = cells.names(table["block"])
     refuse(typed["count"] < 0, typed["count"], "a count cannot be {}. Correct it.")
     if "trial" in table:
         typed["trial"] = cells.whole_numbers(table["trial"])

@@ -69,7 +69,7 @@ def reaching_criterion(curves: pd.DataFrame) -> Figure:
             axes.plot(missed["trials"], missed["share_reached"], "+", color=look["color"], ms=8)
         axes.set(title=panel_title(stage, len(grid)) if len(grid) > 1 else "", xlabel="Trials")
         axes.set_xlim(left=0)
-    grid[0].set(ylabel="Share who reached the criterion", ylim=(-0.03, 1.03))
+    grid[0].set(ylabel="Reached the criterion", ylim=(-0.03, 1.03))
     if len(conditions) > 1:
         legend(figure)
     return figure

@@ -10,7 +10,7 @@ from categorylab.analysis.data.trials import feature_columns
 
 USUAL_NAMES = {"learn": "learning", "test": "testing"}
 # Beside the standard ones.
-USED_COLUMNS = {"most_likely", "right_answer", "said_old", "criterion_met", "criterion_window"}
+USED_COLUMNS = {"most_likely", "said_old", "criterion_met", "criterion_window"}
 USED_COLUMNS |= {"exclusion_reason", "simulated"}
 MOST_BLOCKS = 25
 BLOCK_SIZES = np.outer(10 ** np.arange(7), [1, 2, 5]).ravel()
@@ -56,7 +56,7 @@ def stages(rows: pd.DataFrame, phase: str) -> list[tuple[str, pd.DataFrame]]:
 
 def with_blocks(stage: pd.DataFrame) -> pd.DataFrame:
     """`block` is the study's own, or runs of `block_trials` trials where it has none or many."""
-    if "block" in stage and not stage["block"].hasnans:
+    if "block" in stage and stage["block"].dtype != "str" and not stage["block"].hasnans:
         restarts = (stage["block"].groupby(stage["participant"]).diff() < 0).any()
         if 1 < stage["block"].nunique() <= MOST_BLOCKS and not restarts:
             return stage.assign(block_trials=np.nan)

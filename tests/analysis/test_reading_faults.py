@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from categorylab.analysis.data.reading import read_file, read_trials
+from categorylab.analysis.data.reading import read_file, read_table, read_trials
 from categorylab.analysis.errors import AnalysisError
 from tests.analysis.trial_files import CLEAN, EXPECTED, HEADER, ROWS, assert_same, saved
 
@@ -171,3 +171,31 @@ def test_compressed_text_is_read_and_an_image_is_not_told_an_encoding():
 def test_columns_are_shown_as_written(options, message):
     with pytest.raises(AnalysisError, match=message):
         read_trials(saved("Participant,Größe,Maß\np,0.5,Q\n"), **options)
+
+
+def test_shared_numbers_with_a_code_for_timeouts():
+    path = saved(
+        "participant,x1,phase,category,choice\np,0,learn,1,2\np,1,learn,2,-1\np,1,test,,1\n"
+    )
+    with pytest.raises(AnalysisError, match=r'row 3, column `choice`.*"timeout": "-1"'):
+        read_trials(path)
+    assert read_trials(path, labels={"timeout": -1})["choice"].fillna("").tolist() == ["B", "", "A"]
+
+
+def test_counterbalanced_keys_give_way_to_correctness():
+    path = saved("participant,x1,category,choice,correct\np,0,A,f,1\np,1,B,f,0\nq,0,A,j,1\n")
+    assert list(read_trials(path, columns={"choice": ""})["choice"]) == list("AAA")
+
+
+def test_named_blocks_and_another_scale_of_confidence_do_not_stop_the_reading():
+    path = file(person(block="warm up", confidence=4))
+    found = read_file(path)
+    assert set(found.trials["block"]) == {"warm up"}
+    assert "confidence" not in found.trials and "is not used" in found.notes[0]
+    assert set(read_trials(path, divide={"confidence": 5})["confidence"]) == {0.8}
+
+
+@pytest.mark.parametrize(("written", "read"), [("FJ", "AB"), ("BC", "BC")])
+def test_part_of_a_study_keeps_its_letters_and_keys_do_not(written, read):
+    table = person()[:2].assign(category=list(written), choice=list(written))
+    assert list(read_table(table).trials["choice"]) == list(read)

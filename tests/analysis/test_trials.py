@@ -137,7 +137,6 @@ def test_the_stage_of_a_line_studys_examples_still_reads():
         ({"choice": list("fjfj")}, "'F' is chosen, but is not one of the categories"),
         ({"category": [*list("ABM"), None]}, "'M' is not a category from A to L"),
         ({"confidence": 80}, "'80' is not a probability"),
-        ({"block": 1.5}, "a whole number is needed"),
         ({"item": None}, "every trial needs a value"),
     ],
 )
