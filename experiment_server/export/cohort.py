@@ -82,9 +82,9 @@ class Cohort:
         counts = {(study, kind): n for study, kind, n in self.connection.execute(query)}
         nobody = f"{self.name} has no {self.kind} participants in this database"
         if n := counts.get((self.name, "simulated")):
-            return f"{nobody}, but {n:,} simulated. Add --simulated to use those."
+            return f"{nobody}, but {n:,} simulated. Add `simulated=True` to use those."
         if n := counts.get((self.name, "real")):
-            return f"{nobody}, but {n:,} real. Leave out --simulated to use those."
+            return f"{nobody}, but {n:,} real. Leave out `simulated=True` to use those."
         if others := sorted({study for study, _ in counts}):
             return f"{nobody}. These studies have participants: {', '.join(others)}."
         return f"{nobody}, and neither has any other study. Previews are never exported."

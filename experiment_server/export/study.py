@@ -38,7 +38,7 @@ def load_study(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A study's trials and participants tables, excluded people included and marked.
 
-    `database` is a URL, as for --database. `exclusion` changes settings of the study's
+    `database` is a SQLAlchemy URL. `exclusion` changes settings of the study's
     `[exclusions]` for this call only, as in `{"accuracy": 0.7}`.
     """
     with _snapshot(name, database, simulated, exclusion) as cohort:

@@ -135,7 +135,7 @@ def test_simulated_people_stay_apart_and_carry_their_model(app, database_url):
     with pytest.raises(UserError, match="neither has any other study"):
         load_study("short", database_url)
     simulate("short", 2, Population("disc-lm", {"pi": 0.5, "delta": (1, 3)}), database=database_url)
-    with pytest.raises(UserError, match=r"2 simulated\. Add --simulated"):
+    with pytest.raises(UserError, match=r"2 simulated\. Add `simulated=True`"):
         load_study("short", database_url)
     with pytest.raises(UserError, match="These studies have participants: short"):
         load_study("shrot", database_url)
