@@ -122,7 +122,7 @@ def _analysed(
         raise NothingToAnalyse("Nobody has given a response, so there is nothing to analyse.")
     check_scale(asked.prior_scale)
     # An export has dozens of columns more, and every subset of its rows would copy them.
-    used = USED_COLUMNS | ({"right_answer"} if is_export(source.trials) else set())
+    used = USED_COLUMNS | ({"right_answer", "old"} if is_export(source.trials) else set())
     everyone = source.trials[[name for name in source.trials if is_standard(name) or name in used]]
     trials = everyone[everyone["participant"].isin(people.analysed["participant"])].reset_index(
         drop=True

@@ -34,6 +34,8 @@ def staged(trials: pd.DataFrame) -> pd.DataFrame:
     rated = trials["rating"].where(right == "A", 1 - trials["rating"])
     correct = (trials["choice"] == right).astype(float).where(trials["choice"].notna(), rated)
     old = shown.groupby(key).cummax() & ~shown
+    if "old" in trials:  # what an old/new test itself counted as old
+        old = old.mask(trials["old"].notna(), cells.flags(trials["old"], default=False))
     rows = trials.assign(
         stage=_column(trials, "stage").fillna(trials["phase"].map(USUAL_NAMES)),
         item=pd.array(names, dtype="str").take(stimulus),
