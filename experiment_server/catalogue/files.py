@@ -62,7 +62,7 @@ def read_study(file: Path, folder: StudyFolder | None = None) -> Study:
     except tomllib.TOMLDecodeError as error:
         raise UserError(
             f"{file}: this is not valid TOML: {error}. The usual causes are a key or [table] "
-            "written twice, curly quotes and a decimal comma."
+            "written twice, curly quotes, a decimal comma and a no-break space from pasting."
         ) from error
     result: Study | list[Mistake]
     if "task" not in written:
