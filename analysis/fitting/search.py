@@ -20,10 +20,11 @@ from categorylab.analysis.models.parameters import LAPSE
 class Effort(NamedTuple):
     points: tuple[int, int, int]  # screened in one dimension, in two, and for each of more
     starts: int  # for each dimension
+    spared: int = 0  # of the very best points that start anyway, one a dimension
     margin: float = 0  # of the cube, which the screen leaves out
 
 
-SPARING = Effort((5, 16, 8), starts=1, margin=0.1)
+SPARING = Effort((5, 16, 14), starts=1, spared=1, margin=0.05)
 ORDINARY = Effort((13, 49, 30), starts=2)
 THOROUGH = Effort((100, 196, 90), starts=5)
 FLAT = 1e-3
@@ -39,37 +40,44 @@ MANNERS = {
 
 def minimise(objective: Objective, space: Space, cells_race: bool) -> Points:
     """If the cells race, only those that could win are searched to the end."""
-    model, by_cell = objective.model, not cells_race
-    known = LAPSE not in space.searched if isinstance(model.smooth, str) else model.smooth
-    smooth = known or all(parameter.role for parameter in space.searched)
-    # A researcher's learner is slow to run, so it gets many points only if it proves rough.
-    effort = {None: SPARING, True: ORDINARY, False: THOROUGH}[known]
-    found = descend(objective, space, _screened(objective, space, effort), cells_race)
-    best = found.best(by_cell)
+    smooth, by_cell = objective.model.smooth, not cells_race
+    if isinstance(smooth, str):
+        smooth = LAPSE not in space.searched
+    if all(parameter.role for parameter in space.searched):
+        smooth = True
+
+    def search(effort: Effort, units: np.ndarray | None = None) -> Points:
+        return descend(objective, space, _screened(objective, space, effort, units), cells_race)
+
     if smooth:
-        if len((starts := _scanned(objective, space, best)).unit):
+        found = search(ORDINARY)
+        if len((starts := _scanned(objective, space, found.best(by_cell))).unit):
             found += descend(objective, space, starts, cells_race)
         return found.best(by_cell=True)
-    rough = np.unique(best.unit[_is_rough(objective, space, found, best) | (effort == THOROUGH)])
-    if len(rough):
-        if effort != THOROUGH:
-            starts = _screened(objective, space, THOROUGH, rough)
-            found += descend(objective, space, starts, cells_race)
-        found = evolve(objective, space, found[np.isin(found.unit, rough)], by_cell) + found
-    return found.best(by_cell=True)
+    found, rough = search(SPARING if smooth is None else THOROUGH), np.arange(objective.units)
+    if smooth is None:
+        # A researcher's learner is slow to run, so it gets more points only as it proves rough.
+        for effort, peaks in ((ORDINARY, 2), (THOROUGH, 3)):
+            rough = _rough_units(objective, space, found[np.isin(found.unit, rough)], peaks)
+            if not len(rough):
+                return found.best(by_cell=True)
+            found += search(effort, rough)
+    evolved = evolve(objective, space, found[np.isin(found.unit, rough)], by_cell)
+    return (evolved + found).best(by_cell=True)
 
 
-def _is_rough(objective: Objective, space: Space, found: Points, best: Points) -> np.ndarray:
-    """Whether the best search ended on a slope or a terrace, or another on a peak of its own."""
+def _rough_units(objective: Objective, space: Space, found: Points, peaks: int) -> np.ndarray:
+    """Those whose best search ended on a slope or a terrace, or who have this many peaks."""
+    best = found.best()
     _, gradient, information = expand(objective, space, best)
-    on_a_slope = (
-        trust_step(best.point, gradient, information, np.full(len(gradient), 0.05))[1] > 0.01
-    )
+    _, promised = trust_step(best.point, gradient, information, np.full(len(gradient), 0.05))
     moved = [axis for axis, parameter in enumerate(space.searched) if not parameter.role]
     on_a_terrace = (information[:, moved, moved] == 0).any(axis=1)
     behind = found.loss - found.loss[found.leaders(by_cell=True)]
-    rivals = found.unit[found.at_rest & (behind > 0.01) & (behind < 30)]
-    return on_a_slope | on_a_terrace | np.isin(best.unit, rivals) | (best.loss >= UNUSABLE)
+    ended = found.at_rest & (behind < 30) & (found.cell == found.cell[found.leaders()])
+    ends = np.unique([found.unit[ended], behind[ended].round(1)], axis=1)[0].astype(int)
+    many = np.bincount(ends, minlength=objective.units)[best.unit] >= peaks
+    return best.unit[(promised > 0.01) | on_a_terrace | many | (best.loss >= UNUSABLE)]
 
 
 def _screened(
@@ -92,7 +100,9 @@ def _screened(
     manner, ranked = losses.argmin(axis=2), losses.min(axis=2).argsort(axis=1, kind="stable")
     rank = ranked.argsort(axis=1)
     # In several dimensions two optima can share a valley, so the very best points start anyway.
-    promising = (rank < rank[:, neighbours].min(axis=2, initial=len(screen))) | (rank < k)
+    promising = (rank < rank[:, neighbours].min(axis=2, initial=len(screen))) | (
+        rank < k - effort.spared
+    )
     promising = np.take_along_axis(promising, ranked, axis=1)
     most = math.ceil((effort.starts * min(k, 4) + 1) / math.sqrt(cells))
     cell, place, unit = (promising & (promising.cumsum(axis=1) <= most)).nonzero()

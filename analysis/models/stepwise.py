@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.models.batch import Batch
+from categorylab.analysis.models.batch import Arrays, Batch
 from categorylab.analysis.models.parameters import Values
+
+REMEMBERED = 64
 
 
 def run_stepwise(learner: type, name: str, batch: Batch, values: Values) -> np.ndarray:
@@ -19,25 +21,35 @@ def run_stepwise(learner: type, name: str, batch: Batch, values: Values) -> np.n
     candidates = max((len(value) for value in values.values()), default=1)
     each = {n: np.broadcast_to(v[..., 0], (candidates, people)) for n, v in values.items()}
     strengths = np.ones((batch.n_responses, candidates, people, probes))
-    for row, steps in enumerate(batch.derived(_steps)[0]):
+    for row, (steps, recent) in enumerate(zip(*batch.derived(_steps), strict=True)):
         for candidate in range(candidates):
             own = {n: value[candidate, row].item() for n, value in each.items()}
-            found, into = [], strengths[:, candidate, row, : len(steps)]
-            into[:] = np.nan
-            with running(name):
-                person = learner(n_features, batch.n_categories, **own)
-                for examples, probe in steps:
-                    for example in examples:
-                        person.learn(*example)
-                    # A copy, as the learner may go on to change what it gave.
-                    found.append(np.array(person.predict(probe)))
-                if found:
-                    into[:] = checked(name, found, batch.n_responses).T
+            # A fit comes back to its best values several times.
+            if (key := tuple(own.values())) not in recent:
+                if len(recent) == REMEMBERED:
+                    del recent[next(iter(recent))]
+                recent[key] = np.nan
+                with running(name):
+                    found = _session(learner(n_features, batch.n_categories, **own), steps)
+                    recent[key] = checked(name, found, batch.n_responses).T
+            strengths[:, candidate, row, : len(steps)] = recent[key]
     return strengths
 
 
-def _steps(batch: Batch) -> tuple[np.ndarray]:
-    """For each person: every probe, with the examples that came since the one before."""
+def _session(person: Any, steps: list[tuple[list, np.ndarray]]) -> list[np.ndarray]:
+    found = []
+    for examples, probe in steps:
+        for example in examples:
+            person.learn(*example)
+        # A copy, as the learner may go on to change what it gave.
+        found.append(np.array(person.predict(probe)))
+    return found
+
+
+def _steps(batch: Batch) -> Arrays:
+    """For each person: every probe, with the examples that came since the one before; and a place
+    for their recent predictions.
+    """
     steps = np.empty(len(batch.seen), object)
     for row, n in enumerate(batch.n_probes):
         labels, seen = batch.labels[row].tolist(), [0, *batch.seen[row, :n].tolist()]
@@ -46,7 +58,7 @@ def _steps(batch: Batch) -> tuple[np.ndarray]:
             (examples[before:now], alone(probe))
             for before, now, probe in zip(seen, seen[1:], batch.probes[row], strict=False)
         ]
-    return (steps,)
+    return steps, np.array([{} for _ in steps])
 
 
 def alone(x: Any) -> np.ndarray:
