@@ -12,7 +12,7 @@ from sqlalchemy import update
 from categorylab.analysis.data.reading import read_trials
 from categorylab.analysis.data.trials import prepare_trials
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.export import export_study, formats, load_study
+from categorylab.experiment_server.export import export_study, formats, load_study, workbook
 from categorylab.experiment_server.storage import tables
 from tests.people import Person
 from tests.processes import categorylab
@@ -104,7 +104,7 @@ def test_excel_holds_text_and_no_formula(url):
 
 
 def test_too_many_rows_for_excel_are_refused(url, monkeypatch):
-    monkeypatch.setattr(formats, "EXCEL_ROWS", len(load_study("short", url)[0]))
+    monkeypatch.setattr(workbook, "EXCEL_ROWS", len(load_study("short", url)[0]))
     with pytest.raises(UserError, match=r"rows of trials.*CSV or Parquet"):
         export_study("short", "out", url, file_format="xlsx")
     assert not Path("out").exists()
