@@ -1,0 +1,116 @@
+"""Any valid study can be simulated, exported, read back and fitted; any other gets a message."""
+
+import copy
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import tomlkit
+
+import categorylab as cl
+from categorylab.experiment_server.catalogue.files import read_study
+from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.simulation.sessions import rehearse
+from categorylab.stimuli.kinds import KINDS
+
+ODD_VALUES = [0, -1, 1, 0.5, 1e30, 10**20, "", "A", "Z", "../x", "{nope}", "é\n=1", True, False]
+ODD_VALUES += [[], [[]], [1, "a"], ["A", "A"], {}, {"a": 1}, [{}], float("nan"), float("inf")]
+
+
+def random_study(seed):
+    chance = random.Random(seed)
+    pick, maybe = chance.choice, lambda: chance.random() < 0.4
+    letters, kind = "ABCDEFGHIJKL"[: pick([1, 2, 2, 3, 5, 12])], pick(["shapes", "grating", "text"])
+    features = {"shapes": ["size", "shade", "rotation"], "text": [None] * 3}.get(kind)
+    features = (features or list(KINDS[kind].features))[: pick([1, 2, 3])]
+
+    def item(name, **more):
+        x = [round(chance.random(), 2) for _ in features]
+        if kind == "text":
+            return {"name": name, "x": x, "text": f"<b>{name}</b>"} | more
+        drawn = {"mean": x, "sd": [0.1] * len(x), "n": 3}
+        return {"name": name} | (drawn if maybe() else {"x": x}) | more
+
+    old = [item(f"=é {letter}", category=letter, repeats=pick([1, 2])) for letter in letters]
+    if len(letters) == 1:
+        old.append(item("outside", category="not-A"))
+    elif maybe():
+        old.append(item("either", p={"A": 0.25, "B": 0.75}))
+    learning = {"kind": "learn", "items": ["old"], "blocks": pick([3, 4, 6])}
+    learning["feedback"] = pick(["full", "full", "right-or-wrong"])
+    for key, value in {
+        "stop": pick([{"run": 4}, {"accuracy": 0.7, "blocks": 2}, {"minutes": 0.2}]),
+        "deadline_ms": 1500,
+        "confidence": True,
+        "catch_trials": 1,
+        "break_every": 3,
+        "feedback_delay_ms": 500,
+    }.items():
+        if maybe():
+            learning[key] = value
+    phases = {"look": {"kind": "study", "items": ["old"], "together": maybe()}} if maybe() else {}
+    response = pick(["choice", "choice", *["rating"] * (len(letters) <= 2)])
+    phases["learning"] = learning
+    phases["transfer"] = {"kind": "test", "items": ["old", "new"], "response": response}
+    if maybe():
+        phases["memory"] = {"kind": "test", "items": ["old", "newer"], "response": "old-new"}
+    design = {
+        "labels": [f"Kind {letter}" for letter in letters],
+        "stimuli": {"kind": kind} | ({} if kind == "text" else {"features": features}),
+        "items": {"old": old, "new": [item("n1"), item("n2")], "newer": [item("n3")]},
+        "phases": phases,
+    }
+    if maybe():
+        design["bonus"] = {"currency": "£", "per_correct": 0.01, "cap": 0.1}
+    second = {"name": "2.0", "quota": 2, "story": "A story."}
+    second["design"] = {"phases": {"learning": {"blocks": 5}}}
+    conditions = [{"name": "NA", "quota": 2}, *[second] * maybe()]
+    return {"task": "categories", "design": design, "conditions": conditions}
+
+
+def save(study):
+    file = Path("studies/own.toml")
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(tomlkit.dumps(study), encoding="utf-8")
+    return file
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_valid_study_goes_from_simulation_to_the_same_fit_in_every_format(seed):
+    save(random_study(seed))
+    assert cl.simulate("own", 3, seed=seed).total() == 3
+    stored = cl.fit("own", "gcm", simulated=True, include_excluded=True)
+    assert len(stored) == 3
+    assert (stored["not_fitted"] == "").all()
+    file_format = ["csv", "xlsx", "parquet"][seed % 3]
+    cl.export_study("own", "out", simulated=True, file_format=file_format)
+    pd.testing.assert_frame_equal(cl.fit("out", "gcm", include_excluded=True), stored)
+
+
+def places(table):
+    for key, value in table.items() if isinstance(table, dict) else enumerate(table):
+        yield table, key
+        if isinstance(value, dict | list):
+            yield from places(value)
+
+
+def test_a_damaged_study_gets_a_message_or_still_runs():
+    refused = 0
+    for seed in range(400):
+        chance, study = random.Random(seed), random_study(seed % 40)
+        table, key = chance.choice(list(places(study)))
+        if chance.random() < 0.2:
+            del table[key]
+        else:
+            table[key] = copy.deepcopy(chance.choice(ODD_VALUES))
+        try:
+            read = read_study(save(study))
+        except UserError as error:
+            refused += 1
+            assert "own.toml" in str(error), seed
+            assert not any(sign in str(error) for sign in ("^[", "pydantic", "Traceback")), seed
+        else:
+            for condition in read.conditions:
+                assert rehearse(read, condition, cl.Population()), seed
+    assert 250 < refused < 400
