@@ -35,9 +35,10 @@ def write_workbook(
     by_part = {f"xl/worksheets/sheet{n}.xml": sheet for n, sheet in enumerate(sheets, 1)}
     with _headings(sheets) as empty, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book:
         for part in empty.namelist():
-            if (sheet := by_part.get(part)) is None:
+            if part not in by_part:
                 book.writestr(part, empty.read(part))
                 continue
+            sheet = by_part[part]
             head, end, tail = empty.read(part).decode().partition("</sheetData>")
             head = re.sub(r'(<dimension ref="A1:[A-Z]+)1', rf"\g<1>{sheet.n_rows + 1}", head)
             time_style = "".join(re.findall(r'<col [^>]*style="(\d+)"', head)[:1])

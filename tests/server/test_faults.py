@@ -25,25 +25,32 @@ from tests import postgres
 from tests.needs import unavailable
 from tests.people import rows
 from tests.processes import Server, answers, categorylab, wait_until
-from tests.studies import write_study
+from tests.studies import pictures, write_study
 
 PEOPLE = 12
+STUDIES = [("endless", ["left", "right"]), ("pictures", ["1", "2"])]
 
 
 class Crowd:
-    """People who guess without pause, and note every trial that the server acknowledges."""
+    """People who guess without pause, and note every trial that the server acknowledges.
+
+    Half take the plankton task, and half the general one with images.
+    """
 
     def __init__(self, url):
         self.url = url
         self.acknowledged = {secrets.token_hex(16): {} for _ in range(PEOPLE)}
+        self.images = set()
         self.stop = threading.Event()
 
     def take_part(self, token):
-        with closing(Client(self.url, "endless")) as client:
+        study, buttons = STUDIES[list(self.acknowledged).index(token) % 2]
+        with closing(Client(self.url, study)) as client:
             reply = client.post("start", {"token": token})
+            self.images.update(reply.get("images", ()))
             while not self.stop.is_set():
                 step, is_trial = reply["step"], reply["screen"] == "learn"
-                answer = {"response": random.choice(["left", "right"])} if is_trial else {}
+                answer = {"response": random.choice(buttons)} if is_trial else {}
                 reply = client.post("respond", {"token": token, "step": step, "answer": answer})
                 assert reply["step"] == step + 1
                 if is_trial:
@@ -66,6 +73,7 @@ class Crowd:
 @contextmanager
 def under_load(database_url):
     write_study("endless", "plankton-probabilistic", design={"max_trials": 10_000})
+    pictures(design__phases__learning__blocks=5000)
     with Server(database_url) as server, ThreadPoolExecutor(PEOPLE) as pool:
         crowd = Crowd(server.url)
         visits = [pool.submit(crowd.take_part, token) for token in crowd.acknowledged]
@@ -78,6 +86,8 @@ def under_load(database_url):
             crowd.stop.set()
         for visit in visits:
             visit.result()
+        served = [answers(f"{server.url}/s/pictures/images/{image}") for image in crowd.images]
+        assert served == [True, True]
     with closing(open_database(database_url)) as database:
         for token, acknowledged in crowd.acknowledged.items():
             (session,) = rows(database, tables.sessions, token_hash=Message(token=token).token_hash)

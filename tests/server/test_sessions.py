@@ -9,7 +9,7 @@ from sqlalchemy import event
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
-from tests.studies import short_lines, write_study
+from tests.studies import pictures, short_lines, write_study
 
 LEFT, RIGHT = {"response": "left"}, {"response": "right"}
 
@@ -50,12 +50,18 @@ def test_a_repeated_request_gets_the_first_answer(learner):
     assert [(trial.trial, trial.rt_ms) for trial in learner.trials] == [(1, 500), (2, 500)]
 
 
-def test_racing_answers_to_one_step_store_one_trial(learner, app):
+@pytest.mark.parametrize(
+    ("study", "buttons"), [("plankton-probabilistic", ["left", "right"]), ("pictures", ["1", "2"])]
+)
+def test_racing_answers_to_one_step_store_one_trial(app, study, buttons):
+    pictures()
+    learner = Person(app, study).start().until("learn")
+
     def send(answer):
         message = {"token": learner.token, "step": learner.step, "answer": answer}
         return app.test_client().post(f"/s/{learner.study}/respond", json=message).status_code
 
-    answers = [LEFT, RIGHT] * 6
+    answers = [{"response": button} for button in buttons] * 6
     with ThreadPoolExecutor(12) as pool:
         statuses = list(pool.map(send, answers))
     (trial,) = learner.trials
