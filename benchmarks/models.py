@@ -146,7 +146,7 @@ def _untuned() -> list[Result]:
             "4 features": (20, 200, 4, 2),
             "4 categories": (20, 200, 2, 4),
             "1,000 people": (1000, 200, 2, 2),
-            "2,000 trials": (20, 2000, 2, 2),
+            "2 people x 2,000": (2, 2000, 2, 2),
         }
         if model.startswith("bound"):
             del shapes["4 categories"]
