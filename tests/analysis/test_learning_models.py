@@ -152,3 +152,18 @@ def test_numba_is_loaded_only_for_the_models_that_need_it():
         "sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_prototype_that_lapses_is_found_also_where_it_has_sharpened_to_a_step(shared):
+    trials = pd.read_csv(shared("jarecki_exp1_trials.csv")).query(
+        "participant < 2118 & trial < 250"
+    )
+    rng = np.random.default_rng(0)
+    tried = dict(zip(WEIGHTS, rng.dirichlet([1, 1, 1], 1000).T, strict=True))
+    tried |= {"specificity": 10 ** rng.uniform(0, 3, 1000), "lapse": rng.random(1000)}
+    fits = fit(trials, "prototype", free=["lapse"])
+    for (x, labels, choices), found in zip(
+        plain.sequences(trials), fits["log_likelihood"], strict=True
+    ):
+        p = cl.probabilities("prototype", tried, x, labels, 2)
+        assert found > max(plain.log_likelihood(each, choices) for each in p) - 0.01
