@@ -9,6 +9,7 @@ from itertools import count
 from benchmarks.results import Result, best_of
 from categorylab.experiment_server.simulation.client import Client
 from tests.processes import Server, categorylab
+from tests.studies import built_in
 
 
 def _command(what: str, line: str, repeats: int = 3, at_most: float | None = None) -> Result:
@@ -46,7 +47,7 @@ def run() -> list[Result]:
             _command("`--help`", "--help", 5, at_most=0.3),
             Result("Server ready, new database", first, "s", at_most=2),
             Result("Server ready, restart", min(_ready_s(used) for _ in range(3)), "s", at_most=2),
-            _command("`check`, five studies", "check"),
+            _command("`check`, nine studies", "check"),
             _command("`design`", "design -o found"),
             _command("`theory`", "theory -o theory", 1),
         ]
@@ -54,6 +55,9 @@ def run() -> list[Result]:
             for size in (n, 10 * n):
                 line = f"simulate {study} -n {size} --seed 1 --replace"
                 results.append(_command(f"`simulate {study}`, {size} people", line, 1))
+        built_in("six-types", design__phases__learning__stop={})
+        line = "simulate six-types -n 300 --seed 1"
+        results.append(_command("`simulate`, 300 people of 400 trials", line, at_most=5))
         with Server(used) as server:
             results.append(Result("A participant's first page", _first_page_kb(server), "KB", 100))
             for size in (50, 500):
