@@ -22,6 +22,10 @@ from .analysis.stats.comparison import best_models as best_models
 from .analysis.stats.comparison import compare as compare
 from .analysis.stats.comparison import summarise as summarise
 from .designs import write_design as write_design
+from .experiment_server.authoring import check as check
+from .experiment_server.authoring import new as new
+from .experiment_server.authoring import preview as preview
+from .experiment_server.errors import UserError as UserError
 from .experiment_server.export import export_study as export_study
 from .experiment_server.export import load_study as load_study
 from .experiment_server.management import earlier as earlier

@@ -126,3 +126,14 @@ def test_the_manuals_examples_run():
             exec(code, names)
     assert names["trials"][["x1", "phase"]].to_numpy().tolist() == [[0.21, "study"], [0.45, "test"]]
     assert Path("report.html").exists() and Path("main.pdf").exists()
+
+
+def test_a_notebook_makes_checks_and_previews_a_study():
+    file = cl.new("mine", "five-four")
+    assert "mine: OK" in repr(cl.check("mine", "sheet.html"))
+    assert Path("sheet.html").read_text(encoding="utf-8").count("<svg") >= 16
+    (link,) = cl.preview("mine", "https://lab.example/").values()
+    assert link.startswith("https://lab.example/s/mine?preview=")
+    file.write_text(file.read_text(encoding="utf-8").replace("quota", "quote"), encoding="utf-8")
+    with pytest.raises(cl.UserError, match="did you mean `quota`"):
+        cl.check(file)

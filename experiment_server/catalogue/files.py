@@ -30,8 +30,8 @@ def find_study_file(name: str, folder: Path | None) -> Path:
     if name not in files:
         raise UserError(
             f"There is no study `{name}`. Choose from: {', '.join(files)}. A study of your own "
-            f"goes by its file's name without .toml, and lies in {folder} unless --studies names "
-            "another folder."
+            f"goes by its file's name without .toml, and lies in {folder} unless "
+            "`studies_folder=` names another folder."
         )
     return files[name]
 

@@ -7,7 +7,9 @@ from urllib.parse import parse_qsl
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
-from categorylab.experiment_server.study.settings import Recruiting
+from categorylab.experiment_server.storage.database import Database
+from categorylab.experiment_server.storage.keys import secret_key
+from categorylab.experiment_server.study.settings import Recruiting, Study
 
 _PLAIN_NAMES = ("id", "participant", "subject", "pid")
 # Taken for an anonymous link, one with such a name would leave the person unpaid.
@@ -57,6 +59,12 @@ def without_values(query: str) -> str:
 def preview_key(secret: str, study: str, condition: str) -> str:
     """Names a condition in a preview link, unreadably and unguessably."""
     return hmac.new(secret.encode(), f"{study}/{condition}".encode(), "sha256").hexdigest()[:20]
+
+
+def preview_links(database: Database, link: str, name: str, study: Study) -> dict[str, str]:
+    """For each condition. `link` is the study's own."""
+    secret = secret_key(database, "preview")
+    return {c.name: f"{link}?preview={preview_key(secret, name, c.name)}" for c in study.conditions}
 
 
 def _pairs(query: str) -> list[tuple[str, str]]:

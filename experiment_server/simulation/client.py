@@ -19,7 +19,7 @@ class Client:
     def __init__(self, url: str, study: str, patience: float = PATIENCE_S) -> None:
         address = urlsplit(url)
         if address.scheme not in ("http", "https") or not address.hostname:
-            raise UserError("--url must be a whole URL, such as http://127.0.0.1:8000.")
+            raise UserError("`url=` must be a whole URL, such as http://127.0.0.1:8000.")
         secure = address.scheme == "https"
         connect = http.client.HTTPSConnection if secure else http.client.HTTPConnection
         self._connection = connect(address.netloc, timeout=15)

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from categorylab.experiment_server.cli.flags import with_flags
 from categorylab.experiment_server.cli.options import studies_option
 from categorylab.experiment_server.errors import UserError
 
@@ -17,37 +18,21 @@ from categorylab.experiment_server.errors import UserError
 @studies_option
 def command(studies: tuple[str, ...], output: Path | None, studies_folder: Path) -> None:
     """Check the studies named, and show their phases and items. Without a name, check all."""
-    from categorylab.experiment_server.catalogue.advice import advice
-    from categorylab.experiment_server.catalogue.files import (
-        find_study_file,
-        read_study,
-        study_files,
-    )
-    from categorylab.experiment_server.catalogue.outline import in_words
+    from categorylab.experiment_server.authoring import check, write_sheet
+    from categorylab.experiment_server.catalogue.files import study_files
 
-    offered = study_files(studies_folder)
-    sound = {}
-    for name in studies or offered:
+    names, sound = list(studies or study_files(studies_folder)), []
+    for name in names:
         try:
-            is_path = name.lower().endswith(".toml")
-            study = read_study(Path(name) if is_path else find_study_file(name, studies_folder))
+            sound.append(check(name, studies_folder=studies_folder))
         except UserError as error:
-            click.echo(error, err=True)
-            continue
-        sound[name] = study
-        cells = ", ".join(f"{cell.name} (quota {cell.quota})" for cell in study.conditions)
-        click.echo(f"{name}: OK. Conditions: {cells}.")
-        for line in in_words(study) if studies else ():
-            click.echo(f"  {line}")
-        for doubt in advice(study, offered):
-            click.echo(f"  Note: {doubt}")
+            click.echo(with_flags(str(error)), err=True)
+        else:
+            click.echo("\n".join(sound[-1].lines(outline=bool(studies))))
     if output and sound:
-        from categorylab.experiment_server.web.sheet import sheet_page
-
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_text(sheet_page(sound), encoding="utf-8")
+        write_sheet(sound, output)
         click.echo(f"Wrote {output}.")
     elif studies and sound:
         click.echo("To see the items' pictures, add: -o sheet.html")
-    if sound.keys() != {*(studies or offered)}:
+    if len(sound) < len(names):
         raise SystemExit(1)

@@ -11,8 +11,7 @@ from categorylab.experiment_server.cli.options import studies_option
 @studies_option
 def command(name: str, base: str, studies_folder: Path) -> None:
     """Copy a study into your studies folder, to edit."""
-    from categorylab.experiment_server.catalogue.copies import editable_copy, write_new
-    from categorylab.experiment_server.catalogue.files import find_study_file
+    from categorylab.experiment_server.authoring import new
 
-    file = write_new(editable_copy(find_study_file(base, studies_folder)), studies_folder, name)
+    file = new(name, base, studies_folder=studies_folder)
     click.echo(f"Wrote {file}. Edit it, then run: categorylab check {name}")

@@ -12,7 +12,6 @@ from categorylab.experiment_server.recruiting import earlier, links
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
 from categorylab.experiment_server.sessions.endings import recruiting_now
 from categorylab.experiment_server.sessions.simulation_key import simulation_key
-from categorylab.experiment_server.storage.keys import secret_key
 from categorylab.experiment_server.study.settings import Recruiting
 from categorylab.experiment_server.web.admin.common import (
     dashboard,
@@ -33,11 +32,9 @@ def _address(name: str) -> str:
 
 
 def preview_links(watched: Watched) -> dict[str, str]:
-    name, secret = watched.name, secret_key(database(), "preview")
-    return {
-        one.name: f"{_address(name)}?preview={links.preview_key(secret, name, one.name)}"
-        for one in (watched.study.conditions if watched.study else [])
-    }
+    if watched.study is None:
+        return {}
+    return links.preview_links(database(), _address(watched.name), watched.name, watched.study)
 
 
 @routes.get("/studies/<name>/recruit")
