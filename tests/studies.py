@@ -10,6 +10,8 @@ from PIL import Image
 from categorylab.experiment_server.catalogue.files import BUILT_IN_FOLDER
 
 EXAMPLES = Path(__file__).with_name("examples")
+# Tables that every study written here gets; the browser tests shorten the waits with it.
+IN_EVERY_STUDY = {}
 SHORT_PLANKTON = {
     "criterion": {"window": 8, "max_errors": 0, "last_appearances": 0},
     "faq_after": 3,
@@ -21,7 +23,7 @@ SHORT_PLANKTON = {
 def write_study(name, base, every_condition=None, **changes):
     """Write ./studies/NAME.toml. A table in `changes` is merged into the built-in one's."""
     study = tomllib.loads((BUILT_IN_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
-    for key, value in changes.items():
+    for key, value in (IN_EVERY_STUDY | changes).items():
         study[key] = study.get(key, {}) | value if isinstance(value, dict) else value
     for condition in study["conditions"]:
         condition.update(every_condition or {})
@@ -40,7 +42,7 @@ def short_lines(name="short", base="lines-sampling", quota=100, **changes):
 def write_toml(name, text, **changes):
     """Write ./studies/NAME.toml from text. `changes` are by path: design__phases__x__blocks=2."""
     study = tomlkit.parse(text)
-    for path, value in changes.items():
+    for path, value in (IN_EVERY_STUDY | changes).items():
         *outer, last = (int(key) if key.isdigit() else key for key in path.split("__"))
         table = study
         for key in outer:

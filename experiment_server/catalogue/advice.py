@@ -16,6 +16,9 @@ def advice(study: Study, offered: Collection[str]) -> Iterator[str]:
     for name in study.recruiting.related_studies:
         if name not in offered:
             yield f"recruiting.related_studies: no study file is called `{name}`."
+    usual = task_texts(task_type(study.task))["debrief"]
+    if any(one.story and study.under(one).text["debrief"] == usual for one in study.conditions):
+        yield "text.debrief: it does not mention the `story`. If that is untrue, say so there."
     yield from study.doubts()
 
 

@@ -15,6 +15,7 @@ from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions import assignment
 from categorylab.experiment_server.sessions.exclusions import exclusion_reasons
 from categorylab.experiment_server.storage.tables import (
+    FAILED_CHECKS,
     is_included,
     sessions,
     studies,
@@ -24,7 +25,7 @@ from categorylab.experiment_server.storage.tables import (
 )
 from categorylab.experiment_server.study.settings import Recruiting, Study
 
-STANDINGS = ("included", "active", "excluded", "dropped out", "withdrew")
+STANDINGS = ("included", "active", "excluded", "dropped out", FAILED_CHECKS, "withdrew")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Watched:
             (is_included, "included"),
             (assignment.is_active(self.recruiting, self.now), "active"),
             ((sessions.c.status == "finished") | sessions.c.override.is_not(None), "excluded"),
+            (sessions.c.status == FAILED_CHECKS, FAILED_CHECKS),
             else_="dropped out",
         )
 

@@ -30,12 +30,16 @@ SESSION = {
     "status": Column(
         str,
         "finished: ended the task. active: under way. dropped out: silent for longer than "
-        "lapse_minutes, or gave up on Prolific. withdrawn: had their answers deleted.",
+        "lapse_minutes, or gave up on Prolific. failed checks: used up their attempts at the "
+        "check questions. withdrawn: had their answers deleted.",
     ),
     "last_screen": Column(str, "The screen that they have reached; `done` is the last one."),
     "n_trials": Column(int, "How many rows they have in the trials table, examples included."),
     "check_attempts": Column(
         int, "How often they submitted the check questions. Empty if the study has none."
+    ),
+    "early_presses": Column(
+        int, "How many presses were ignored for coming too early; the events say on which screens."
     ),
     "started_at": Column(datetime, "When they gave consent."),
     "finished_at": Column(datetime, "When they ended the task."),
@@ -101,7 +105,8 @@ EVENT = {
         str,
         "screen: answered a screen that is not a trial. resumed: reloaded or reopened the link. "
         "returned: answered after a long gap. reconnected: had to resend an answer. viewport: the "
-        "window's size or zoom. blur, focus, hidden, visible: left or came back to the window.",
+        "window's size or zoom. blur, focus, hidden, visible: left or came back to the window. "
+        "too_early: presses that were ignored, with the first one's time from the onset.",
     ),
     "detail": Column(
         str,

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import ColumnElement, Row, func, select
 
 from categorylab.experiment_server.catalogue.versions import Version
 from categorylab.experiment_server.export.cohort import Cohort
@@ -51,7 +51,7 @@ def described(cohort: Cohort, session: Session) -> dict[str, Any]:
 
 
 def participants_sheet(cohort: Cohort, with_ids: bool) -> Sheet:
-    attempts = _check_attempts(cohort)
+    attempts, early = _check_attempts(cohort), _early_presses(cohort)
     known = _identities(cohort) if with_ids else {}
     extra_columns: dict[str, Column] = {}
     records = []
@@ -60,6 +60,7 @@ def participants_sheet(cohort: Cohort, with_ids: bool) -> Sheet:
         record = described(cohort, session) | _course(session, version)
         study = version.study.under(version.study.condition(session["condition"]))
         record["check_attempts"] = attempts.get(key, 0) if study.checks else None
+        record["early_presses"] = early.get(key, 0)
         extras = [*_verdicts(session, version), *_generating_model(session)]
         extras += _answers(session, study, with_ids)
         if with_ids:
@@ -152,11 +153,18 @@ def _identities(cohort: Cohort) -> dict[int, Row]:
 
 
 def _check_attempts(cohort: Cohort) -> dict[int, int]:
-    query = (
-        select(events.c.session_id, func.count())
-        .join(sessions)
-        .where(cohort.is_member, events.c.kind == "screen")
-        .where(events.c.detail["screen"].as_string() == "checks")
-        .group_by(events.c.session_id)
+    is_checks = events.c.detail["screen"].as_string() == "checks"
+    return _tally(cohort, func.count(), (events.c.kind == "screen") & is_checks)
+
+
+def _early_presses(cohort: Cohort) -> dict[int, int]:
+    presses = events.c.detail["presses"].as_float()
+    return _tally(
+        cohort, func.sum(presses), (events.c.kind == "too_early") & presses.between(1, 1e6)
     )
-    return {key: n for key, n in cohort.connection.execute(query)}  # noqa: C416
+
+
+def _tally(cohort: Cohort, total: ColumnElement, which: ColumnElement[bool]) -> dict[int, int]:
+    query = select(events.c.session_id, total).join(sessions).where(cohort.is_member, which)
+    rows = cohort.connection.execute(query.group_by(events.c.session_id))
+    return {key: int(n) for key, n in rows}

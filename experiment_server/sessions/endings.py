@@ -35,7 +35,12 @@ def recruiting_now(catalogue: Catalogue, name: str) -> Recruiting:
 def ending(recruiting: Recruiting, visitor: Visitor, outcome: str) -> Ending:
     """The code and the URL that are set for this visitor's outcome."""
     setting = getattr(getattr(recruiting, visitor.recruiter), outcome)
-    return RECRUITERS[visitor.recruiter].ending(setting, visitor) if setting else Ending()
+    way = RECRUITERS[visitor.recruiter].ending(setting, visitor) if setting else Ending()
+    if outcome == "completed":
+        return way
+    # What earns the reward is for finishers alone, wherever else it was pasted.
+    reward = set(filter(None, ending(recruiting, visitor, "completed")))
+    return Ending() if reward & set(way) or "credit_token=" in setting else way
 
 
 def turned_away(recruiting: Recruiting, visitor: Visitor, reason: str) -> Screen:
@@ -79,12 +84,13 @@ def shown_code(stored: Mapping[str, Any], began_with: Recruiting, visitor: Visit
 
 
 def _leaving(name: str, passage: str, pay: str | None, way: Ending, visitor: Visitor) -> Screen:
-    if any(way):
-        then = "next_link" if way.url else "next_code"
-    else:
-        then = "next_close" if visitor.recruiter == "plain" else "next_return"
+    # A code alone may not free their place at the recruiter.
+    to_return = "next_return" if pay == "pay_none" and visitor.recruiter != "plain" else None
+    then: str | None = "next_link" if way.url else "next_code"
+    if not any(way):
+        then = None if to_return else "next_close"
         way = Ending(None, RECRUITERS[visitor.recruiter].home)
-    return _screen(name, [passage, pay, then], way)
+    return _screen(name, [passage, pay, to_return, then], way)
 
 
 def _screen(name: str, passages: list[str | None], way: Ending) -> Screen:

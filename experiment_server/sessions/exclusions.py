@@ -11,6 +11,7 @@ from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
 from categorylab.experiment_server.sessions.trial_log import read_trials
 from categorylab.experiment_server.storage.tables import (
+    FAILED_CHECKS,
     NO_SUBMISSION,
     earlier_participants,
     identities,
@@ -82,7 +83,8 @@ def session_verdicts(session: Mapping[str, Any]) -> list[Verdict]:
     """A stored session's verdicts. One that has not ended fails the rule of finishing."""
     if session["status"] == "finished":
         return [Verdict(**verdict) for verdict in session["verdicts"]]
-    rule = "withdrew" if session["status"] == "withdrawn" else NOT_FINISHED
+    rules = {"withdrawn": "withdrew", FAILED_CHECKS: FAILED_CHECKS}
+    rule = rules.get(session["status"], NOT_FINISHED)
     return [Verdict(rule, True, session["n_trials"])]
 
 

@@ -2,7 +2,7 @@
 
 instructions -> story -> checks -> the task -> questions -> demographics -> debrief -> done
 A study may lack any of story, checks, questions and demographics. A failed check leads back to the
-instructions.
+instructions, or after the last attempt to the ending `failed_checks`.
 """
 
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from categorylab.experiment_server.tasks.base import Answer, Outcome, Screen, St
 
 # What a preview may skip to after the task's own stages.
 END = "end"
+FAILED = "failed_checks"
 
 
 class Position(NamedTuple):
@@ -45,7 +46,10 @@ def _screen(task: Task, state: State) -> Screen:
             f"q{number}": [str(option + 1) for option in range(len(check.options))]
             for number, check in enumerate(task.study.checks, 1)
         }
-        return Screen(stage, "checks.html", {}, fields, {"answer": _right_answers(task)})
+        passages = [text[key] for key in task.instructions()]
+        passages += [task.condition.story] if _has_story_page(task) else []
+        context = {"passages": passages, "attempts_left": _attempts_left(task, state)}
+        return Screen(stage, "checks.html", context, fields, {"answer": _right_answers(task)})
     # The first screen after the task says why it ended, and what it earned.
     news: dict[str, Any] = {key: state.get(key) for key in ("ended_by", "bonus_cents")}
     if stage == "questions":
@@ -57,7 +61,7 @@ def _screen(task: Task, state: State) -> Screen:
     if stage == "debrief":
         page = {"passages": [text["debrief"]], "button": "finish"}
         return Screen(stage, "page.html", news | page)
-    return Screen("done", "ending.html")
+    return Screen(stage, "ending.html")
 
 
 def advance(task: Task, current: Position, answer: Answer, now: float) -> Outcome:
@@ -72,12 +76,14 @@ def advance(task: Task, current: Position, answer: Answer, now: float) -> Outcom
             news = {"ended_by": outcome.ended_by, "bonus_cents": outcome.bonus_cents}
             following = _after(task, "task", now) | news
         return Outcome(following, outcome.trials, outcome.ended_by, outcome.bonus_cents)
-    if stage == "done":
+    if stage in ("done", FAILED):
         raise Refusal(409, "out-of-order", "This session is over; it takes no more answers.")
     if about_them(task, stage, answer) is None:
         _check_fields(current.screen, answer)
     if stage == "checks" and answer != _right_answers(task):
-        return Outcome({"stage": "instructions", "attempts": state["attempts"] + 1})
+        left = _attempts_left(task, state) - 1
+        again = {"stage": "instructions", "attempts": state["attempts"] + 1, "attempts_left": left}
+        return Outcome(again if left else {"stage": FAILED})
     following = _after(task, stage, now)
     return Outcome(state | following if following["stage"] in ("story", "checks") else following)
 
@@ -101,7 +107,7 @@ def about_them(task: Task, stage: str, answer: Answer) -> questions.Answers | No
 def _after(task: Task, stage: str, now: float) -> State:
     is_there = {
         "instructions": True,
-        "story": task.condition.story and not task.tells_story,
+        "story": _has_story_page(task),
         "checks": task.study.checks,
         "task": True,
         "questions": task.study.questions,
@@ -112,6 +118,14 @@ def _after(task: Task, stage: str, now: float) -> State:
     later = list(is_there)[list(is_there).index(stage) + 1 :]
     following = next(filter(is_there.get, later))
     return {"stage": following} | ({"task": task.start(now)} if following == "task" else {})
+
+
+def _has_story_page(task: Task) -> bool:
+    return bool(task.condition.story) and not task.tells_story
+
+
+def _attempts_left(task: Task, state: State) -> int:
+    return int(state.get("attempts_left", task.study.check_attempts))
 
 
 def _right_answers(task: Task) -> dict[str, str]:

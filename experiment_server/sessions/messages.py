@@ -59,7 +59,7 @@ class Departure(Arrival):
 
 
 class BrowserEvent(Body):
-    kind: Literal["viewport", "blur", "focus", "hidden", "visible", "reconnected"]
+    kind: Literal["viewport", "blur", "focus", "hidden", "visible", "reconnected", "too_early"]
     detail: dict[Name, float] = Field(default={}, max_length=8)
     step: Step | None = None  # the screen on which it happened, if not the current one
     key: Name | None = None  # the same whenever this event is sent

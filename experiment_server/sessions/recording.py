@@ -28,7 +28,7 @@ from categorylab.experiment_server.sessions import exclusions, flow
 from categorylab.experiment_server.sessions.messages import Response
 from categorylab.experiment_server.sessions.trial_log import read_trials, trial_columns
 from categorylab.experiment_server.storage.database import Database, compact_json
-from categorylab.experiment_server.storage.tables import events, sessions, trials
+from categorylab.experiment_server.storage.tables import FAILED_CHECKS, events, sessions, trials
 from categorylab.experiment_server.tasks.base import Outcome, Task, Trial
 from categorylab.experiment_server.tasks.timing import AFTER, DURING
 
@@ -125,6 +125,10 @@ class Recording:
             if screen.name == "checks":
                 detail["passed"] = outcome.state["stage"] == "task"
             self._log("screen", detail, now)
+        if outcome.state["stage"] == flow.FAILED:
+            changes["status"] = FAILED_CHECKS
+        elif state["stage"] == flow.FAILED:  # a preview skips on
+            changes["status"] = "active"
         if outcome.ended_by:
             changes.update(status="finished", ended_by=outcome.ended_by, finished_at=now)
             changes["bonus_cents"] = outcome.bonus_cents

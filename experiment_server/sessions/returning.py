@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Row, insert, select, update
 
 from categorylab.experiment_server.errors import Refusal
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
-from categorylab.experiment_server.storage.tables import events, identities, sessions
+from categorylab.experiment_server.storage.tables import FAILED_CHECKS, events, identities, sessions
 
 _WITH_IDENTITY = select(sessions, identities.c.lower_id, identities.c.link_values).outerjoin(
     identities
@@ -30,6 +30,8 @@ def own_session(connection: Connection, name: str, visitor: Visitor, token_hash:
 def obstacle(session: Row, visitor: Visitor, token_hash: str) -> str | None:
     """An ID alone takes over only a task under way, and only where the recruiter offers no more."""
     if token_hash in (session.token_hash, session.first_token_hash):
+        return None
+    if session.status == FAILED_CHECKS:  # there is nothing to take over, and no code that pays
         return None
     key = RECRUITERS[session.recruiter].submission or ""
     finished = session.finished_at is not None

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from categorylab.experiment_server.catalogue.versions import Catalogue, task_for
 from categorylab.experiment_server.errors import Refusal
-from categorylab.experiment_server.sessions import endings, withdrawal
+from categorylab.experiment_server.sessions import endings, flow, withdrawal
 from categorylab.experiment_server.sessions.messages import Message, Reply, Response
 from categorylab.experiment_server.sessions.recording import Recording
 from categorylab.experiment_server.sessions.trial_log import trial_from_row
@@ -84,6 +84,8 @@ class Sessions:
         if screen.name == "done":
             screen = endings.of_session(self.catalogue, session, "done", "completed", "completed")
             screen = replace(screen, cue={"passed": session.passed})
+        elif (name := screen.name) == flow.FAILED:
+            screen = endings.of_session(self.catalogue, session, name, name, name)
         reply = Reply(task.study, screen, session.kind, recording.step, task)
         reply.may_skip = recording.may_skip
         return reply.add_feedback(trial)

@@ -81,7 +81,7 @@ sessions = Table(
     Column("recruiter", Text, nullable=False),
     Column("condition", Text, nullable=False),
     Column("seed", BigInteger, nullable=False),
-    Column("status", Text, nullable=False),  # active, finished or withdrawn
+    Column("status", Text, nullable=False),  # active, finished, withdrawn or FAILED_CHECKS
     Column("step", Integer, nullable=False),  # how many screens have been answered
     Column("screen", Text, nullable=False),  # the name of the one that waits for an answer
     Column("state", JSON, nullable=False),
@@ -113,6 +113,7 @@ sessions = Table(
 )
 
 NO_SUBMISSION = "NONE"
+FAILED_CHECKS = "failed checks"
 is_included = func.coalesce(sessions.c.override, sessions.c.passed)
 
 trials = Table(

@@ -171,6 +171,21 @@ class Exclusions(Section):
     earlier_participation: bool = True
 
 
+class EarlyInput(Section):
+    """For how many milliseconds a new screen ignores input, and records that it came."""
+
+    trial_ms: int = Field(default=100, ge=100, le=60_000, description="On a trial or a form.")
+    feedback_ms: int = Field(
+        default=250, ge=0, le=60_000, description="On feedback or an example that waits for a key."
+    )
+    page_ms: int = Field(
+        default=1000,
+        ge=0,
+        le=60_000,
+        description="On a page to read; longer while keys are mashed.",
+    )
+
+
 class Study(Section):
     task: str
     language: Annotated[
@@ -180,6 +195,10 @@ class Study(Section):
     design: Section = Section()
     conditions: Sequence[Condition]
     checks: list[CheckQuestion] = Field(default=[], max_length=20)
+    check_attempts: int = optional(
+        3, ge=2, le=100, description="Tries at the checks; who fails them all is asked to return."
+    )
+    early_input: EarlyInput = optional(EarlyInput())
     exclusions: Exclusions = Exclusions()
     recruiting: Recruiting = Recruiting()
     text: dict[str, str] = {}
@@ -277,8 +296,8 @@ class Study(Section):
         for recruiter, endings in self.recruiting:
             if isinstance(endings, Endings) and endings.completed:
                 doubts += [
-                    f"recruiting.{recruiter}.{outcome}: the same as `completed`, so these people "
-                    "will look like finishers."
+                    f"recruiting.{recruiter}.{outcome}: the same as `completed`, which only "
+                    "finishers are shown; give it its own."
                     for outcome, ending in endings
                     if outcome != "completed" and ending == endings.completed
                 ]

@@ -41,6 +41,12 @@ BEFORE_ASSIGNMENT = frozenset(
         "needs_javascript",
     ]
 )
+# Files and stored versions from 0.1.0 end some texts so, where an ending now says what is true.
+_OLD_NEXT_STEP = re.compile(
+    r" (You can close this page|If you accepted (it|this study) on a recruiting site, please "
+    r"return it there)\.\s*$"
+)
+_RIGHT_TO_LEFT = frozenset(["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"])
 # HTML in a study file stays text.
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
@@ -59,6 +65,15 @@ def check_placeholders(text: str, known: Collection[str]) -> str:
         usable = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none"
         raise ValueError(f"{min(unknown)} is not a placeholder here; you can use: {usable}")
     return text
+
+
+def what_happened(ending: str) -> str:
+    return _OLD_NEXT_STEP.sub("", ending)
+
+
+def direction(language: str) -> str:
+    """For HTML's `dir`."""
+    return "rtl" if language.split("-")[0] in _RIGHT_TO_LEFT and "-Latn" not in language else "auto"
 
 
 def fill(text: str, values: Mapping[str, Any]) -> str:

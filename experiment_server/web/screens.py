@@ -46,7 +46,7 @@ def _environment(task: str) -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
-    environment.globals.update(limits=limits, RATINGS=RATINGS)
+    environment.globals.update(limits=limits, RATINGS=RATINGS, texts=texts)
     return environment
 
 

@@ -185,9 +185,9 @@ def test_a_reload_while_the_feedback_is_due_does_not_lose_it(server, open_page):
 
 
 def test_a_deadline_passes_and_the_task_waits_for_someone_who_has_left(server, open_page):
-    example("three", conditions__1__quota=0, **quick("training", deadline_ms=100, catch_trials=0))
+    example("three", conditions__1__quota=0, **quick("training", deadline_ms=200, catch_trials=0))
     visit = Visit(open_page(), f"{server.url}/s/three").agree().learn(until="phase")
-    expect(visit.stage).to_contain_text("0.1 seconds")
+    expect(visit.stage).to_contain_text("0.2 seconds")
     visit.page.keyboard.press("Space")
     expect(visit.stage).to_contain_text("Are you still there?")
     time.sleep(0.5)

@@ -1,7 +1,9 @@
 """Each task from link to code in Firefox and in WebKit, by real key presses and clicks."""
 
+import json
 import os
 import shutil
+import statistics
 import subprocess
 from contextlib import ExitStack, contextmanager
 
@@ -15,7 +17,12 @@ from categorylab.experiment_server.storage import tables
 from tests.browser.visit import stored
 from tests.needs import unavailable
 from tests.processes import Server, free_port
-from tests.studies import SHORT_PLANKTON, short_lines, write_study
+from tests.studies import SHORT_PLANKTON, pictures, short_lines, write_study, write_toml
+
+
+IS_PAINTED = """const shown = document.querySelector(".stimulus > *");
+return shown.getBoundingClientRect().width > 0 && (shown.naturalWidth ?? shown.getBBox().width) > 0"""
+TIMING = {"fixation_ms": 200, "feedback_delay_ms": 300, "feedback_duration_ms": 200, "gap_ms": 200}
 
 
 def program(*names):
@@ -53,7 +60,8 @@ def take_part(driver, url):
 
     def place():
         return driver.execute_script(
-            "const {screen, step} = document.getElementById('stage').dataset; return [screen, step]"
+            "const data = document.querySelector('#stage[data-ready]')?.dataset;"
+            "return data && [data.screen, data.step]"
         )
 
     def act(screen):
@@ -66,10 +74,12 @@ def take_part(driver, url):
             webdriver.ActionChains(driver).send_keys(key).perform()
 
     driver.get(url)
-    WebDriverWait(driver, 30, 0.02).until(lambda _: place()[0])
-    while (before := place())[0] != "done":
+    wait = WebDriverWait(driver, 30, 0.02)
+    while (before := wait.until(lambda _: place()))[0] != "done":
+        if driver.find_elements(By.CSS_SELECTOR, ".stimulus > *"):
+            assert driver.execute_script(IS_PAINTED)
         act(before[0])
-        WebDriverWait(driver, 30, 0.02).until(lambda _, before=before: place() != before)
+        wait.until(lambda _, before=before: place() != before)
     return driver.find_element(By.ID, "code").text
 
 
@@ -77,10 +87,19 @@ def take_part(driver, url):
 def test_every_task_runs_to_its_code(open_browser, sqlite_url):
     short_lines("lines", checks=[])
     write_study("plankton", "plankton-deterministic", design=SHORT_PLANKTON | {"max_trials": 8})
+    timed = {f"design__phases__learning__{key}": ms for key, ms in TIMING.items()}
+    drawn = pictures(design__phases__learning__blocks=1, **timed).read_text(encoding="utf-8")
+    grating = {"kind": "grating", "features": ["frequency"]}
+    items = [{"name": name, "x": [x], "category": name} for x, name in enumerate("AB")]
+    write_toml("gratings", drawn, design__stimuli=grating, design__items__all=items)
+    names = ("lines", "plankton", "pictures", "gratings")
     with open_browser() as driver, Server(sqlite_url) as server:
         driver.set_window_size(1380, 950)
-        codes = [take_part(driver, f"{server.url}/s/{name}") for name in ("lines", "plankton")]
+        codes = [take_part(driver, f"{server.url}/s/{name}") for name in names]
         assert codes == [session.code for session in stored(server, tables.sessions)]
         answered = [trial for trial in stored(server, tables.trials) if trial.choice]
-    assert len(answered) == 3 + 8
-    assert all(trial.rt_ms is not None for trial in answered)
+    assert len(answered) == 3 + 8 + 2 + 2
+    assert all(trial.rt_ms >= 100 for trial in answered)
+    # Other tests share the processor, so frames may be dropped.
+    fixations = [json.loads(trial.timing)["fixation_ms"] for trial in answered[-4:]]
+    assert 180 < statistics.median(fixations) < 300

@@ -19,6 +19,7 @@ def visit(server, open_page):
 
 
 def to_first_trial(page, server):
+    write_study("plankton-deterministic", "plankton-deterministic")
     return (
         Visit(page, f"{server.url}/s/plankton-deterministic").agree().press("Space").press("Space")
     )

@@ -6,10 +6,7 @@ from categorylab.experiment_server.storage.database import open_database
 from tests.people import rows
 
 expect.set_options(timeout=30_000)
-# The stage, unless it is between two screens or shows one that ends by itself.
-WAITING = (
-    "#stage[data-screen]:not([data-screen=fixation], [data-screen=blank], :has([data-duration-ms]))"
-)
+WAITING = "#stage[data-ready]"
 
 
 class Visit:

@@ -38,6 +38,7 @@ def refusal(file):
         ("0.9, blocks = 2", "0.9, blocks = 2, run = 4", "give one criterion"),
         ("0.9, blocks = 2", "0.9, block = 2", "did you mean `blocks`"),
         ("blocks = 20", "blocks = 2600", "the limit is 10000"),
+        ("blocks = 20", "deadline_ms = 100", "no answer counts in the first 100 ms"),
         ("blocks = 20", "deadline_ms = 2", "greater than or equal to 16"),
         ("a moment.", "{label_d}.", "{label_d} is not a placeholder"),
         ("a moment.", "{label a}.", "{label a} is not a placeholder"),

@@ -61,6 +61,10 @@ class CategoriesStudy(Study):
 
     def mistakes(self, condition: Condition) -> Iterator[Mistake]:
         yield from checking.mistakes(self.design)
+        for name, phase in self.design.phases.items():
+            if phase.deadline_ms and phase.deadline_ms <= (least := self.early_input.trial_ms):
+                fix = f"no answer counts in the first {least} ms (early_input.trial_ms); allow more"
+                yield Mistake(("design", "phases", name, "deadline_ms"), fix)
         # Misspelt, such a set would leave the condition without its manipulation.
         shown = {name for phase in self.design.phases.values() for name in phase.items}
         for name in _table(condition.design, "items").keys() & self.design.items.keys() - shown:

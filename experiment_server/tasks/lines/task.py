@@ -125,7 +125,7 @@ class LinesTask(Task):
             counts = (own.n_examples(condition), len(own.design.examples_b))
             rows = max(rows, sum(math.ceil(count / EXAMPLES_A_ROW) for count in counts))
             scales &= own.design.scale_to_window
-        return Window(1240, 250 + 116 * rows, 0.7 if scales else 1)
+        return Window(1240, 232 + 116 * rows, 0.7 if scales else 1)
 
     def placeholders(self) -> Mapping[str, Any]:
         n_a, n_b = len(self.values_a), len(self.study.design.examples_b)

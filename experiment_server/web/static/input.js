@@ -1,23 +1,28 @@
 // Keys, taps and forms, turned into answers with the time of the event that gave them.
 
+import { Gate } from "./gate.js";
+import { keyNames } from "./keys.js";
+
 const DOUBLE_CLICK_MS = 500;
 const stage = document.getElementById("stage");
 const held = new Set();
 let waiting = null;
 
-// Resolves to { answer, at } for the next input on the screen shown at `onset`.
-export function nextAnswer(onset) {
-  return new Promise((resolve) => (waiting = { onset, resolve }));
+// `answered` resolves to { answer, at } for the first input that `gate` admits.
+export function awaitAnswer(kind) {
+  const gate = new Gate(kind);
+  return { gate, answered: new Promise((resolve) => (waiting = { gate, resolve })) };
 }
 
 export function stopWaiting() {
+  waiting?.gate.end();
   waiting = null;
 }
 
 function give(answer, event) {
-  if (!waiting || event.timeStamp < waiting.onset) return;
+  if (!waiting?.gate.admits(event.timeStamp)) return;
   waiting.resolve({ answer, at: event.timeStamp });
-  waiting = null;
+  stopWaiting();
 }
 
 function press(button, event) {
@@ -27,20 +32,22 @@ function press(button, event) {
 }
 
 addEventListener("keydown", (event) => {
-  const key = event.key?.toLowerCase();
+  const names = keyNames(event);
   const typing = event.target.matches?.("textarea, input:not([type=radio])");
   if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
   if (stage.hidden || document.querySelector("dialog[open]")) return;
-  const button = [...stage.querySelectorAll("[data-key]")].find(
-    (candidate) => candidate.dataset.key.toLowerCase() === key && !candidate.closest("[hidden]"),
-  );
-  const activates = key === " " || key === "enter";
+  const offered = [...stage.querySelectorAll("[data-key]")].filter((one) => !one.closest("[hidden]"));
+  const button = names
+    .map((name) => offered.find((one) => one.dataset.key.toLowerCase() === name))
+    .find(Boolean);
+  const activates = names[0] === " " || names[0] === "enter";
   // A key must be released before it counts again.
   if (event.repeat || held.has(event.code)) {
     if (button || activates) event.preventDefault();
     return;
   }
   held.add(event.code);
+  if (activates || names[0].length === 1) waiting?.gate.stir(event.timeStamp);
   if (!button || (activates && event.target.matches?.("button, a"))) return;
   event.preventDefault();
   if (!button.form) press(button, event);
@@ -56,8 +63,11 @@ addEventListener("blur", () => held.clear());
 stage.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   // The second half of a double click would land on a screen that nobody has looked at yet.
-  const bounced = event.detail > 1 && event.timeStamp - waiting?.onset < DOUBLE_CLICK_MS;
-  if (button && !bounced) press(button, event);
+  const bounced = event.detail > 1 && event.timeStamp - waiting?.gate.onset < DOUBLE_CLICK_MS;
+  if (!button) return;
+  if (!bounced) return press(button, event);
+  event.preventDefault();
+  waiting.gate.admits(event.timeStamp); // to record it, if it was too early as well
 });
 
 stage.addEventListener("submit", (event) => {

@@ -3,7 +3,7 @@
 
 import { atStep } from "./events.js";
 import { halfFrame, inFrame, tenths } from "./frames.js";
-import { nextAnswer, stopWaiting } from "./input.js";
+import { awaitAnswer, stopWaiting } from "./input.js";
 import { decoded } from "./pictures.js";
 import { firstObstacle, fitWindow, inView, takeAwayMs, watchFromNow } from "./surroundings.js";
 
@@ -36,6 +36,8 @@ export class Screen {
     }
     this.first = await this.at(due, () => {
       stage.replaceChildren(...this.content.childNodes);
+      // The consent form and the endings take no answer, so they have nothing to wait for.
+      stage.toggleAttribute("data-ready", this.step === null || !!stage.querySelector("[data-ending]"));
       stage.dataset.step = this.step ?? "";
       this.setPart(this.pace.fixationMs ? "fixation" : this.name);
       fitWindow();
@@ -52,6 +54,7 @@ export class Screen {
   async answer() {
     const { fixationMs, stimulusMs, deadlineMs, durationMs } = this.pace;
     let onset = this.first;
+    const input = durationMs ? null : awaitAnswer(this.kind());
     if (fixationMs) {
       onset = await this.at(onset + fixationMs, () => this.setPart(this.name));
       this.timing.fixation_ms = tenths(onset - this.first);
@@ -66,7 +69,8 @@ export class Screen {
       const hide = () => this.root.classList.add("expired");
       inFrame(onset + stimulusMs, hide, timers.signal).then((frame) => (offset = frame));
     }
-    const inputs = [nextAnswer(onset)];
+    input.gate.begin(onset);
+    const inputs = [input.answered];
     if (deadlineMs) {
       const due = onset + deadlineMs + halfFrame();
       inputs.push(inFrame(due, () => {}, timers.signal).then((at) => ({ answer: {}, at })));
@@ -81,6 +85,12 @@ export class Screen {
     return { answer, at, onset, ...measured };
   }
 
+  // Which of the study's waits for early input this screen has.
+  kind() {
+    if (this.name === "feedback" || this.name === "example") return "feedback";
+    return stage.querySelector("[data-continue]") ? "page" : "trial";
+  }
+
   // The confidence scale takes the place of the buttons.
   async confidence(answer) {
     const onset = await this.at(0, () => {
@@ -89,7 +99,9 @@ export class Screen {
       this.root.focus({ preventScroll: true });
       this.setPart("confidence");
     });
-    const second = await nextAnswer(onset);
+    const { gate, answered } = awaitAnswer("trial");
+    gate.begin(onset);
+    const second = await answered;
     if (!firstObstacle()) this.timing.confidence_rt_ms = tenths(second.at - onset);
     return { answer: { ...answer, ...second.answer }, at: second.at };
   }

@@ -45,18 +45,27 @@ export function fitWindow() {
   const notice = document.getElementById("too-small");
   if (!notice) return;
   const { width, height, leastWidth, leastHeight } = notice.dataset;
-  const scale = Math.min(innerWidth / width, innerHeight / height);
+  // On iOS a pinch shrinks the inner size, and not the room for the layout.
+  const across = Math.max(innerWidth, document.documentElement.clientWidth);
+  const down = Math.max(innerHeight, document.documentElement.clientHeight);
+  const scale = Math.min(across / width, down / height);
   document.documentElement.style.setProperty("--fit", scale);
   const stage = document.getElementById("stage");
   // An on-screen keyboard shrinks the window, and must not hide the form that opened it.
   const anySize = stage.querySelector("[data-ending], textarea");
-  stage.hidden = !anySize && (innerWidth < leastWidth || innerHeight < leastHeight);
+  stage.hidden = !anySize && (across < leastWidth || down < leastHeight);
   notice.hidden = !stage.hidden;
+  const fitsTurned = down >= leastWidth && across >= leastHeight;
+  document.getElementById("rotate").hidden = !(fitsTurned && navigator.maxTouchPoints);
   setObstacle("too-small", stage.hidden);
 }
 
+let pinch_zoom = 1;
+
 function logViewport() {
-  log("viewport", { width: innerWidth, height: innerHeight, pixel_ratio: devicePixelRatio });
+  pinch_zoom = visualViewport.scale;
+  const size = { width: innerWidth, height: innerHeight };
+  log("viewport", { ...size, pixel_ratio: devicePixelRatio, pinch_zoom });
 }
 
 function watchPixelRatio() {
@@ -72,6 +81,7 @@ addEventListener("resize", () => {
   logViewport();
   fitWindow();
 });
+visualViewport.addEventListener("resize", () => visualViewport.scale === pinch_zoom || logViewport());
 for (const kind of ["blur", "focus"]) {
   addEventListener(kind, () => {
     setObstacle("unfocused", kind === "blur");
