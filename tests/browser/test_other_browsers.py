@@ -19,9 +19,9 @@ from tests.needs import unavailable
 from tests.processes import Server, free_port
 from tests.studies import SHORT_PLANKTON, pictures, short_lines, write_study, write_toml
 
-
 IS_PAINTED = """const shown = document.querySelector(".stimulus > *");
-return shown.getBoundingClientRect().width > 0 && (shown.naturalWidth ?? shown.getBBox().width) > 0"""
+const own = shown.naturalWidth ?? shown.getBBox().width;
+return own > 0 && shown.getBoundingClientRect().width > 0"""
 TIMING = {"fixation_ms": 200, "feedback_delay_ms": 300, "feedback_duration_ms": 200, "gap_ms": 200}
 
 

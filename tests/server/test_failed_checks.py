@@ -1,13 +1,12 @@
 """Someone who fails the instruction checks, and what else is shown to those who do not finish."""
 
-import time
-
 from sqlalchemy import update
 
-from categorylab.experiment_server.dashboard import monitoring
 from categorylab.experiment_server.export import load_study
+from categorylab.experiment_server.prolific.study import ProlificStudy
 from categorylab.experiment_server.storage import tables
 from tests.people import Person
+from tests.researcher import logged_in
 from tests.studies import short_lines
 
 WRONG = {"q1": "1", "q2": "1", "q3": "3"}
@@ -20,7 +19,7 @@ def fail(person, times):
     return person
 
 
-def test_three_failures_end_the_session_and_free_its_place(app, database, database_url):
+def test_three_failures_end_the_session_and_free_its_place(app, database_url):
     only = {"name": "only", "n_examples": 4, "response_type": "choice"}
     short_lines(quota=1, conditions=[only])
     person = fail(Person(app, "short", "participant=a").start(), 2)
@@ -34,16 +33,34 @@ def test_three_failures_end_the_session_and_free_its_place(app, database, databa
     assert Person(app, "short", "participant=a").start().reply["html"] == ending
     Person(app, "short").start().finish()
 
-    watched = monitoring.watch(app.extensions["catalogue"], "short", "real", time.time())
-    with database.read() as connection:
-        standings = monitoring.filling(connection, watched).standings
-    assert standings == {"failed checks": 1, "included": 1}
+    researcher = logged_in(app)
+    counts = "1 Included 0 Active 0 Excluded 0 Dropped out 1 Failed checks"
+    assert counts in researcher.read("/studies/short")
+    assert "Failed checks" in researcher.read(f"/sessions/{person.arrive().session.id}")
     people = load_study("short", database_url)[1]
     assert list(people["status"]) == ["failed checks", "finished"]
     assert list(people["check_attempts"]) == [3, 1]
     assert list(people["early_presses"]) == [0, 0]
     assert people["exclusion_reason"][0] == "failed checks"
     assert list(people["finished_at"].isna()) == [True, False]  # which is what earns the reward
+
+
+def test_prolific_replaces_them_and_they_are_not_paid(make_app, sqlite_url, stand_in):
+    short_lines(quota=1)
+    app = make_app(sqlite_url)
+    there = ProlificStudy(app.extensions["catalogue"], "short")
+    there.draft("https://lab.example", "2.50", 15, budget=100)
+    there.publish()
+    returned, kept = (stand_in.submit(fail(stand_in.send(app).start(), 3)) for _ in range(2))
+    assert returned.submission["status"] == "RETURNED"
+    kept.submission["status"] = "AWAITING REVIEW"  # asked to return it, and has not
+    finishers = []
+    while there.sync() is None and stand_in.has_place():
+        finishers.append(stand_in.submit(stand_in.send(app).start().finish()))
+    assert len({one.session.condition for one in finishers}) == len(finishers) == 3
+    assert [ending for _, ending in there.mismatches().without_session] == ["failed_checks"]
+    there.pay(lambda bill: True)
+    assert stand_in.approvals == {one.submission["id"]: 1 for one in finishers}
 
 
 def test_attempts_from_before_there_was_a_limit_do_not_count(app, database):
