@@ -10,7 +10,9 @@ from categorylab.analysis.report.numbers import listed
 from categorylab.analysis.report.section import Pictures
 from categorylab.analysis.report.sections.method import Description
 from categorylab.experiment_server.catalogue.outline import describe, outlines, shelves
-from categorylab.experiment_server.study.settings import Study
+from categorylab.experiment_server.study.settings import Condition, Study
+from categorylab.experiment_server.study.texts import fill
+from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Stage
 
 MOST_SHELVES, MOST_ON_A_SHELF = 16, 8
@@ -40,6 +42,7 @@ RESPONSES = {
     "old-new": "said whether the item was old or new",
 }
 _UNMARKED = str.maketrans("{}", "[]", "*#")
+_TWINS = range(8)  # seeds enough to see which placeholders are drawn for each person
 # By their keys under [exclusions]; the others only qualify these.
 EXCLUSIONS = {
     "earlier_participation": "had taken part before",
@@ -85,9 +88,16 @@ def _design(study: Study) -> Iterator[str]:
         )
     # The line task tells its story in parts.
     for part, verb in (("story", "read"), ("reveal", "then read"), ("reminder", "kept seeing")):
-        for story, who in _alike({c.name: getattr(c, part, "") for c in study.conditions}):
+        for story, who in _alike({c.name: _as_read(study, c, part) for c in study.conditions}):
             if plain := " ".join(story.translate(_UNMARKED).split()):
                 yield f"{f'Those in {who}' if who else 'Everyone'} {verb}: “{plain}”"
+
+
+def _as_read(study: Study, condition: Condition, part: str) -> str:
+    """With the placeholders filled that are the same for everyone."""
+    first, *others = (task_type(study.task)(study, condition, s).placeholders() for s in _TWINS)
+    alike = {key: value for key, value in first.items() if all(o[key] == value for o in others)}
+    return fill(getattr(condition, part, ""), alike)
 
 
 def _stimuli(study: Study) -> Iterator[str]:
@@ -158,9 +168,17 @@ def _procedure(study: Study) -> Iterator[str]:
 def _bonus(bonus: Any) -> str:
     if not bonus:
         return ""
+
+    def money(amount: float) -> str:
+        return (
+            f"{bonus.currency}{amount:.2f}"
+            if amount == round(amount, 2)
+            else f"{bonus.currency}{amount:g}"
+        )
+
     rates = {"right answer": bonus.per_correct, "criterion reached": bonus.per_criterion}
-    earned = [f"{bonus.currency}{rate:g} for each {what}" for what, rate in rates.items() if rate]
-    return f"a bonus of {listed(earned)}, up to {bonus.currency}{bonus.cap:g}"
+    earned = [f"{money(rate)} for each {what}" for what, rate in rates.items() if rate]
+    return f"a bonus of {listed(earned)}, up to {money(bonus.cap)}"
 
 
 def _stage(stage: Stage, study: Study, condition: Any) -> str:

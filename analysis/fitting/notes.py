@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import require_features
+from categorylab.analysis.data.trials import counted, require_features
 from categorylab.analysis.errors import notes_log
 from categorylab.analysis.fitting.categories import category_notes
 from categorylab.analysis.models.parameters import Extent
@@ -21,6 +21,13 @@ def data_notes(trials: pd.DataFrame) -> Iterator[str]:
     if trials.empty:
         return
     yield from category_notes(trials)
+    taught = trials["category"].where(trials["phase"] != "test")
+    met = taught.groupby([trials["condition"], trials["participant"]]).nunique()
+    if n := int((met < met.groupby("condition").transform("max")).sum()):
+        yield (
+            f"{counted(n, 'participant')} never saw an example of some category. The GCM and the "
+            "prototype model guess until they have met them all, so their fits say little there."
+        )
     names = require_features(trials)
     if (extent := Extent.of(trials[names].to_numpy(float))).uneven:
         wide, narrow = int(np.argmax(extent.span)), int(np.argmin(extent.span))

@@ -22,6 +22,10 @@ def flow(people: Headcount) -> pd.DataFrame:
         stages.append(("Finished", int((everyone["status"] == "finished").sum())))
     stages.append(("Excluded", people.n))
     stages += [(f"Excluded: {reason}", n) for reason, n in people.reasons.items()]
+    left_out = everyone[~everyone["participant"].isin(people.analysed["participant"])]
+    if everyone["condition"].nunique() > 1:
+        by_condition = left_out["condition"].value_counts().sort_index()
+        stages += [(f"Excluded from {condition}", n) for condition, n in by_condition.items()]
     stages.append(("Analysed", len(people.analysed)))
     by_condition = people.analysed["condition"].value_counts().sort_index()
     if len(by_condition) > 1:

@@ -114,3 +114,26 @@ def test_a_damaged_study_gets_a_message_or_still_runs():
             for condition in read.conditions:
                 assert rehearse(read, condition, cl.Population()), seed
     assert 250 < refused < 400
+
+
+def test_catch_trials_come_before_anyone_can_meet_the_criterion():
+    study = random_study(0)
+    learning = {"kind": "learn", "items": ["old"], "blocks": 50, "stop": {"run": 8}}
+    study["design"]["phases"] = {"learning": learning | {"catch_trials": 3}}
+    save(study | {"conditions": study["conditions"][:1]})
+    cl.simulate("own", 10)
+    trials = cl.load_study("own", simulated=True)[0]
+    assert set(trials.groupby("participant")["catch_passed"].count()) == {3}
+    assert trials["trial"][trials["catch_passed"].notna()].max() <= 8
+
+
+def test_check_notes_a_misspelt_factor_and_a_rule_that_cannot_fire():
+    study = random_study(0)
+    study["design"]["phases"]["learning"]["catch_trials"] = 1
+    study["conditions"] = [
+        {"name": "one", "quota": 1, "factors": {"feedback": "full"}},
+        {"name": "two", "quota": 1, "factors": {"feeback": "partial"}},
+    ]
+    notes = " ".join(cl.check(save(study)).notes)
+    assert "different factors (feeback; feedback)" in notes
+    assert "can exclude nobody" in notes

@@ -14,6 +14,11 @@ from categorylab.analysis.report.tables import shown
 from categorylab.analysis.stats.result import Contrast
 
 LAYOUTS = {"learning": None} | effects.layouts("learning", "Accuracy")
+CARRIED = (
+    " Someone who stopped by criterion counts with their last block’s accuracy in every later "
+    "block. So the means, tables and tests here are over all blocks, and lie above the accuracy on "
+    "the trials that people did."
+)
 
 
 def section(result: Contrast) -> Section:
@@ -26,9 +31,10 @@ def section(result: Contrast) -> Section:
         "without a response do not count. We analysed it by block with ANOVAs, and with Bayes "
         "factors for linear mixed models that had a random intercept per participant (Rouder et "
         "al., 2012; <i>r</i> = {} for fixed effects). Each Bayes factor is for adding an effect to "
-        "a model with the simpler ones."
+        "a model with the simpler ones.{}"
     )
-    findings, paragraphs = [], [method.format(key, result.options["Prior scale"])]
+    carried = CARRIED * ("criterion_survival" in tables)
+    findings, paragraphs = [], [method.format(key, result.options["Prior scale"], carried)]
     for stage, curve in tables["learning"].groupby("stage", sort=False):
         labels = {"stage": stage, "measure": "accuracy"}
         findings.append(
@@ -42,9 +48,7 @@ def section(result: Contrast) -> Section:
     figure = Illustration(
         "learning",
         "Accuracy by block",
-        "Means over participants; the bands are ±1 SE, and the level line is chance."
-        + " Someone who stopped by criterion stays at their last block’s accuracy."
-        * ("criterion_survival" in tables),
+        "Means over participants; the bands are ±1 SE, and the level line is chance." + carried,
         partial(by_block, tables["learning"], "Accuracy", chance),
     )
     return Section("Learning", findings, paragraphs, [figure], shown(tables, LAYOUTS), ["rouder"])

@@ -96,7 +96,7 @@ def _overview(stage: str, items: pd.DataFrame) -> str:
     means = (items[column] * items["n"]).groupby(items["item"]).sum() / items.dropna(
         subset=column
     ).groupby("item")["n"].sum()
-    if len(old) > MOST_ITEMS or means.nunique() < 2:
+    if len(old) > MOST_ITEMS or means.nunique() < 2 or (column == "p_a" and "p_c" in items):
         return text
     what = {"p_a": "share of A choices", "said_old": "share of “old” responses"}.get(column)
     return (

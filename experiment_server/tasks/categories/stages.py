@@ -52,9 +52,13 @@ class Course:
 
     @cached_property
     def catches(self) -> Collection[int]:
-        """The trials that a catch trial comes before: one in each equal stretch."""
+        """The trials that a catch trial comes before: one in each equal stretch.
+
+        All lie before the criterion can be met, or slow learners would face more of them.
+        """
         n, chance = self.phase.catch_trials, self._task.random(f"catch {self.name}").random
-        edges = [1 + (self.n_trials - 1) * i // (n or 1) for i in range(n + 1)]
+        certain = max(self.criterion.window, n + 1) if self.criterion else self.n_trials
+        edges = [1 + (certain - 1) * i // (n or 1) for i in range(n + 1)]
         return {edges[i] + int(chance() * (edges[i + 1] - edges[i])) for i in range(n)}
 
     def turn(self, index: int) -> Turn:

@@ -49,7 +49,8 @@ def plot(chart: Chart) -> Plot:
         places = [f"{across(x)} {down(y)}" for x, y in points]
         markers = "".join(f"M{place}{marker}" for place in places)
         lines.append(Line(label, "M" + "L".join(places), markers, marker))
-    x_ticks = [(across(x), f"{x:g}") for x in ticks]
+    counts = all(x % 1 == 0 for x in values)  # of blocks or trials
+    x_ticks = [(across(x), f"{x:g}") for x in ticks if not counts or x % 1 == 0]
     return Plot(chart, lines, x_ticks, [(down(y), f"{y:g}") for y in (0, 0.25, 0.5, 0.75, 1)])
 
 
