@@ -16,6 +16,8 @@ from .analysis.papers.theory import learning_curves as learning_curves
 from .analysis.papers.theory import theory_tables as theory_tables
 from .analysis.papers.theory_figures import theory_figures as theory_figures
 from .analysis.report.gradient_figures import gradients as gradients
+from .analysis.report.group_figures import plot_comparison as plot_comparison
+from .analysis.report.group_figures import plot_group as plot_group
 from .analysis.report.power_figures import power_curves as power_curves
 from .analysis.stats.bayes_factors import bayes_factors as bayes_factors
 from .analysis.stats.comparison import best_models as best_models

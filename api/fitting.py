@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from categorylab.analysis import fitting
+from categorylab.analysis.errors import notes_log
+from categorylab.analysis.fitting.hierarchy.group_fits import ADVICE, GroupFits
 from categorylab.analysis.fitting.notes import log_notes
 from categorylab.sources import SourceLike, load_source, takes_source
 
@@ -17,7 +19,11 @@ if TYPE_CHECKING:
 @wraps(fitting.fit)
 def fit(trials: pd.DataFrame, *args: Any, **kwargs: Any) -> pd.DataFrame:
     log_notes(trials[trials["included"]])
-    return fitting.fit(trials, *args, **kwargs)
+    fits = fitting.fit(trials, *args, **kwargs)
+    if isinstance(fits, GroupFits):
+        for row in fits.group.query("~converged").drop_duplicates(["model", "doubts"]).itertuples():
+            notes_log.warning(f"{row.model} has not converged: {row.doubts}. {ADVICE}")
+    return fits
 
 
 prediction_table = takes_source(fitting.prediction_table)

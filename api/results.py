@@ -26,6 +26,7 @@ from categorylab.analysis.report.sections import (
     learning,
     method,
     models,
+    parameters,
     response_times,
     transfer,
 )
@@ -35,6 +36,7 @@ from categorylab.analysis.stats.gradient_contrasts import line_findings
 from categorylab.analysis.stats.gradients import CRITICAL_RANGE, range_in_data_units, responses
 from categorylab.analysis.stats.learning import learning_findings
 from categorylab.analysis.stats.model_fits import model_findings, prediction_findings
+from categorylab.analysis.stats.parameters import parameter_findings
 from categorylab.analysis.stats.response_times import time_findings
 from categorylab.analysis.stats.result import Findings, NothingToAnalyse
 from categorylab.analysis.stats.stages import USED_COLUMNS, staged
@@ -42,7 +44,16 @@ from categorylab.analysis.stats.survival import criterion_findings, excluded_for
 from categorylab.analysis.stats.transfer import transfer_findings
 from categorylab.sources import Source, SourceLike, load_source, source_arguments
 
-SECTIONS = (learning, criterion, gradients, transfer, jarecki_section, response_times, models)
+SECTIONS = (
+    learning,
+    criterion,
+    gradients,
+    transfer,
+    jarecki_section,
+    response_times,
+    models,
+    parameters,
+)
 PAPERS = {"lines": "hendrickson", "plankton": "jarecki"}
 
 
@@ -161,9 +172,11 @@ def _analysed(
     if fitted == [] and "pi_distribution" in findings:  # The paper has fitted its own.
         fits = findings.tables()["model_fits"][["participant", "pi", "delta"]]
         prediction_findings(trials, rows, ["disc-lm"], fits, findings)
+        parameter_findings(trials, ["disc-lm"], findings)
     elif fitted is not None:
         with findings.attempt("fitted models"):
             options["Models"] = "; ".join(model_findings(trials, rows, fitted, findings))
+            parameter_findings(trials, fitted or options["Models"].split("; "), findings)
 
     notes = [*findings.notes, *source.notes]
     result = Results(findings.tables(), notes, trials, people, source.simulated, options, limits)

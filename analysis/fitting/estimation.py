@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from categorylab.analysis.fitting.descent import DIFFERENCE, Points, expand
+from categorylab.analysis.fitting.intervals import profile_intervals
 from categorylab.analysis.fitting.objective import Objective
 from categorylab.analysis.fitting.search import cell_order, minimise
 from categorylab.analysis.fitting.space import Space
@@ -17,7 +18,9 @@ NOISES = np.geomspace(*NOISE.bounds, 400)
 Flags = dict[str, np.ndarray]
 
 
-def estimate(objective: Objective, space: Space, judge: Objective | None) -> dict[str, np.ndarray]:
+def estimate(
+    objective: Objective, space: Space, judge: Objective | None, intervals: bool = False
+) -> dict[str, np.ndarray]:
     """Columns with one row a unit. If there is a `judge`, it chooses among the grid's cells."""
     n = objective.units
     found = _each_cell(objective, space, judge)
@@ -34,6 +37,9 @@ def estimate(objective: Objective, space: Space, judge: Objective | None) -> dic
         flags[f"{name} on a bound"] = np.isin(values[name][0], NOISES[[0, -1]])
     measures = (judge or objective).measures(values)
     flags["choices at the likelihood floor"] = measures.pop("at_floor") > 0
+    if intervals:
+        ends, open_ended = profile_intervals(objective, space, found, values)
+        measures, flags = measures | ends, flags | open_ended
     raised = np.array(list(flags.values())).T
     texts = np.array(list(flags))
     return {

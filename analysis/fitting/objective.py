@@ -41,6 +41,10 @@ class Objective:
         (total,) = self._sums(lambda *of: [self._total(*of)], values, units)
         return self._loss(total, units)
 
+    def log_likelihood(self, values: Values) -> np.ndarray:
+        """Of one candidate, for each unit, whatever the loss."""
+        return self._sums(lambda r, *of: [r.log_likelihood(*of)], values, None)[0][0]
+
     def with_information(self, values: Values, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The losses, and the information (units, k, k) along the steps from candidate 0."""
 

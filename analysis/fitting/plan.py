@@ -1,10 +1,10 @@
-"""Who can be fitted by a model, the jobs that fit them, and the rows that result."""
+"""One model and the data, as jobs for the workers and then as a table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from multiprocessing.pool import ThreadPool
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ import pandas as pd
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.batching import Chunk, Layout, People
 from categorylab.analysis.fitting.estimation import estimate
+from categorylab.analysis.fitting.folds import folds
 from categorylab.analysis.fitting.objective import Objective
 from categorylab.analysis.fitting.responses import Responses, Rows
-from categorylab.analysis.fitting.scoring import positions
+from categorylab.analysis.fitting.scoring import positions, scored
 from categorylab.analysis.fitting.space import Options, Space
 from categorylab.analysis.models.base import Model
 from categorylab.analysis.models.parameters import Extent
@@ -22,6 +23,12 @@ from categorylab.analysis.models.parameters import Extent
 NOT_APPLICABLE = "the model does not apply: "
 NOT_NUMBERS = "the model's predictions are not numbers"
 UNLIKE_SCALES = "features on different scales"
+
+
+class Extras(NamedTuple):
+    intervals: bool = False
+    folds: int = 0
+    seed: int = 0
 
 
 class Data:
@@ -59,6 +66,8 @@ class Job:
     judged: list[Responses]  # if any, their MSE chooses the grid's cell
     pooled: bool
     likelihood: bool
+    intervals: bool
+    folds: list[list[list[Responses]]]  # for each, the responses to fit and those held out
 
     def run(self, threads: int) -> dict[str, np.ndarray]:
         batches = [chunk.batch() for chunk in self.chunks]
@@ -68,9 +77,24 @@ class Job:
             parts = list(zip(batches, self.judged, strict=True))
             judge = replace(objective, parts=parts, likelihood=False)
         if min(threads, len(parts)) == 1:
-            return estimate(objective, self.space, judge)
+            return self._fit(objective, judge)
         with ThreadPool(threads) as pool:
-            return estimate(replace(objective, spread=pool.map), self.space, judge)
+            return self._fit(replace(objective, spread=pool.map), judge)
+
+    def _fit(self, objective: Objective, judge: Objective | None) -> dict[str, np.ndarray]:
+        found = estimate(objective, self.space, judge, self.intervals)
+        if self.folds:
+            batches, total = [batch for batch, _ in objective.parts], 0
+            for fold in self.folds:
+                seen, held = (
+                    replace(objective, parts=[*zip(batches, r, strict=True)]) for r in fold
+                )
+                with np.errstate(divide="ignore", invalid="ignore"):  # if nothing is left to fit
+                    best = estimate(seen, self.space, None)
+                values = self.space.fixed | {name: best[name][None] for name in self.space.used}
+                total += held.log_likelihood(values)
+            found["cv_log_likelihood"] = np.where(found["n_trials"] > 1, total, np.nan)
+        return found
 
 
 class Plan:
@@ -84,7 +108,9 @@ class Plan:
         model: Model,
         options: Options,
         loss: str | None,
+        extras: Extras,
     ) -> None:
+        self.options, self.extras = options, extras
         self.data, self.part, self.layout, self.model = data, part, layout, model
         self.warm_up, self.loss = 0 if loss else model.warm_up, loss or model.loss
         self.why_not = layout.why_not(model)
@@ -100,11 +126,20 @@ class Plan:
         self.work = layout.work(model)[self.fitted].sum()
         self.jobs = list(self._jobs(options))
 
+    @classmethod
+    def usual(cls, trials: pd.DataFrame, model: Model, options: Options) -> "Plan":
+        """For each person of a canonical table, by likelihood, on the trials that usually count."""
+        data = Data(trials, "")
+        layout = Layout(data.people, scored(trials, None, None) & (data.rows.weight > 0))
+        return cls(data, {}, layout, model, options, "likelihood", Extras())
+
     def _jobs(self, options: Options) -> Iterator[Job]:
         data, model, likelihood = self.data, self.model, self.loss == "likelihood"
         n_categories, rows = data.people.categories.n, self.layout.rows
         rated = data.people.count(rows[~np.isnan(data.rows.rating[rows])]) > 0
         searched = self._after_warm_up() if self.warm_up else data.rows
+        intervals, k, seed = self.extras
+        split = folds(data.rows, rows, data.people.person, k, seed) if k else []
         # People are searched together if the same parameters bear on them.
         groups = (data.unit_of if data.pooled else 2 * n_categories + rated)[self.fitted]
         for who in (self.fitted[groups == group] for group in np.unique(groups)):
@@ -115,7 +150,9 @@ class Plan:
             for some in [chunks] if data.pooled else ([chunk] for chunk in chunks):
                 responses = [Responses.of(chunk, searched) for chunk in some]
                 judged = [Responses.of(chunk, data.rows) for chunk in some if self.warm_up]
-                yield Job(model, space, some, responses, judged, bool(data.pooled), likelihood)
+                own = [[[Responses.of(c, r) for c in some] for r in fold] for fold in split]
+                how = bool(data.pooled), likelihood, intervals
+                yield Job(model, space, some, responses, judged, *how, own)
 
     def _after_warm_up(self) -> Rows:
         """The responses past the warm-up; all of them, for someone who has none there."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Options:
     free: Sequence[str]
     grid: Mapping[str, Sequence[float]]
     equal_terms: bool = False
+    continuous: bool = False  # whether to search what a model would try on a grid of its own
 
     def check(self, models: Sequence[Model], n_features: int, n_categories: int) -> None:
         """Each name must be asked one thing, and be open to it in at least one model."""
@@ -71,6 +72,7 @@ class Space:
         likelihood: bool,
     ) -> None:
         shape, self.extent = (len(extent.span), int(n_categories.max())), extent
+        self._made_from = model, options, (extent, n_categories, rated, likelihood)
         self.parameters = model.parameters_for(*shape)
         has = needs_met(n_categories, rated)
         self.used = [name for name, p in self.parameters.items() if p.needs in has]
@@ -82,9 +84,10 @@ class Space:
         self.axes: dict[str, np.ndarray] = {}
         self.searched: list[Parameter] = []
         for p in (self.parameters[name] for name in self.used if name not in given):
-            if p.name in options.grid or on_grid(p, p.name in options.free):
+            freed = p.name in options.free or (options.continuous and bool(p.grid))
+            if p.name in options.grid or on_grid(p, freed):
                 self.axes[p.name] = np.unique(p.check(options.grid.get(p.name, p.grid)))
-            elif p.free or p.name in (*options.free, *equal) or p.weight in options.free:
+            elif p.free or freed or p.name in equal or p.weight in options.free:
                 self.searched.append(p)
 
         self.remainders: dict[str, str | None] = {}  # a weight that takes what one other leaves
@@ -143,9 +146,25 @@ class Space:
         return in_units(self.parameters, known, self._relative(points), self.extent)
 
     def _relative(self, points: np.ndarray) -> dict[str, np.ndarray]:
-        found = {p.name: _from_unit(p, points[..., i]) for i, p in enumerate(self.searched)}
+        found = {p.name: from_unit(p, points[..., i]) for i, p in enumerate(self.searched)}
         rest = {n: 1 - found[o] if o else np.asarray(1.0) for n, o in self.remainders.items()}
         return found | rest
+
+    def holding(self, name: str) -> "Space":
+        """The same, with this parameter on a grid, whose values the caller then sets."""
+        model, options, data = self._made_from
+        p = self.parameters[name]
+        grid = {**options.grid, name: [0 if p.weight else p.bounds[0]]}
+        return Space(model, replace(options, grid=grid), *data)
+
+    def carried_to(self, other: "Space", points: np.ndarray) -> np.ndarray:
+        """These points in the cube of a space that is `holding` one parameter."""
+        place = {p.name: points[:, i] for i, p in enumerate(self.searched)}
+        relative = self._relative(points)
+        for last, first in other.remainders.items():
+            if first and last not in self.remainders:
+                place[first] = relative[first] / (relative[first] + relative[last] + 1e-300)
+        return np.array([place[p.name] for p in other.searched]).reshape(-1, len(points)).T.copy()
 
     def apart(self, points: np.ndarray, others: np.ndarray) -> np.ndarray:
         """The largest difference in any parameter's place. Weights in proportion are the same."""
@@ -167,7 +186,7 @@ class Space:
         return {name: found[name] for name in self.used if name in found}
 
 
-def _from_unit(parameter: Parameter, unit: np.ndarray) -> np.ndarray:
+def from_unit(parameter: Parameter, unit: np.ndarray) -> np.ndarray:
     low, high = parameter.bounds
     if parameter.scale == "log" and high > low:
         # A range that starts at 0 is about linear over its first thirtieth.

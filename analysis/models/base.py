@@ -38,6 +38,7 @@ class Vectorised:
     run: Callable[[Batch, Values], np.ndarray]
     # Roughly the numbers computed for one probe, given how many distinct stimuli and examples.
     cost: Callable[[Any, Any], Any] = lambda stimuli, examples: 1
+    unshared: int = 1  # how many times that, where people do not share their values
 
 
 @dataclass(frozen=True)

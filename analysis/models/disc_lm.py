@@ -151,7 +151,7 @@ def requires(x: np.ndarray) -> str:
 
 DISC_LM = Model(
     "disc-lm",
-    Vectorised(run, cost=lambda stimuli, examples: stimuli),
+    Vectorised(run, cost=lambda stimuli, examples: stimuli, unshared=100),
     PARAMETERS,
     categories=(2, 2),
     requires=requires,
@@ -163,7 +163,7 @@ DISC_LM = Model(
 PREDICTIVE = replace(
     DISC_LM,
     name="disc-lm-predictive",
-    learner=Vectorised(partial(run, output="predictive"), lambda stimuli, examples: stimuli),
+    learner=Vectorised(partial(run, output="predictive"), lambda stimuli, examples: stimuli, 100),
     description="DISC-LM, answering with the posterior predictive",
 )
 MODELS = (DISC_LM, PREDICTIVE)

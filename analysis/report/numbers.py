@@ -57,6 +57,11 @@ def bayes_factor(log10_bf: float) -> str:
     return f"{mantissa:.2f} × 10{str(exponent).translate(SUPERSCRIPT)}"
 
 
+def sampled_bayes_factor(factor: float) -> str:
+    """Draws give two digits, and say little of a tail that they do not reach."""
+    return "> 100" if factor > 100 else f"{float(f'{factor:.2g}'):g}"
+
+
 def listed(items: Sequence[str], word: str = "and") -> str:
     if len(items) <= 2:
         return f" {word} ".join(items)

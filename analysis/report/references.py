@@ -32,6 +32,16 @@ REFERENCES = {
         "Attention, similarity, and the identification–categorization relationship.",
         "Journal of Experimental Psychology: General",
     ),
+    "rigoux": (
+        "Rigoux, L., Stephan, K. E., Friston, K. J., & Daunizeau, J. (2014).",
+        "Bayesian model selection for group studies—revisited.",
+        "NeuroImage",
+    ),
+    "stephan": (
+        "Stephan, K. E., Penny, W. D., Daunizeau, J., Moran, R. J., & Friston, K. J. (2009).",
+        "Bayesian model selection for group studies.",
+        "NeuroImage",
+    ),
     "rouder": (
         "Rouder, J. N., Morey, R. D., Speckman, P. L., & Province, J. M. (2012).",
         "Default Bayes factors for ANOVA designs.",

@@ -7,10 +7,11 @@ import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.scoring import fitted_by
+from categorylab.analysis.stats.random_effects import COLUMNS, random_effects
 
 CRITERIA = ("aic", "bic")
 TIE = 1e-4
-KEPT = ["n_trials", "n_parameters", "log_likelihood", *CRITERIA, "by"]
+KEPT = ["n_trials", "n_parameters", "log_likelihood", *CRITERIA, "cv_log_likelihood", "by"]
 
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +49,8 @@ def summarise(comparison: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.Data
     """One row a model, best total BIC first, over the participants whom every model fitted.
 
     With `by`, such as "condition", there are such rows for each of its values, as there are for
-    each value that the fits were split by.
+    each value that the fits were split by. `frequency`, `exceedance` and `protected_exceedance`
+    are those of `random_effects`, on the evidence that BIC approximates.
     """
     split = fitted_by(comparison)
     groups = list(dict.fromkeys([*([by] if isinstance(by, str) else by), *split]))
@@ -67,6 +69,15 @@ def summarise(comparison: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.Data
         aic=("aic", "sum"),
         bic=("bic", "sum"),
     )
+    within = [complete[name] for name in groups] or [np.zeros(len(complete))]
+    effects = pd.DataFrame(np.nan, complete.index, COLUMNS)
+    for _, own in complete.groupby(within, dropna=False):
+        bic = own.pivot(index="participant", columns="model", values="bic")
+        effects.loc[own.index] = random_effects(-bic / 2).loc[own["model"]].to_numpy()
+    each = complete.join(effects).groupby([*groups, "model"], sort=False, dropna=False)
+    summary[COLUMNS] = each[COLUMNS].first()
+    if "cv_log_likelihood" in complete:
+        summary["cv_log_likelihood"] = each["cv_log_likelihood"].sum()
     return summary.reset_index().sort_values([*groups, "bic"], kind="stable", ignore_index=True)
 
 

@@ -150,6 +150,8 @@ def _comparison(comparison: pd.DataFrame, names: list[str], findings: Findings) 
                 "delta_bic": rows["bic"] - rows["bic"].min(),
                 "bic_weight": rows["bic_weight"],
                 "n_best": rows["best_bic"],
+                "frequency": rows["frequency"],
+                "protected_exceedance": rows["protected_exceedance"],
             }
         )
         findings.add("model_comparison", table.reset_index(), condition=condition)

@@ -7,20 +7,27 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.data.trials import counted
+from categorylab.analysis.fitting.hierarchy.group_fits import ADVICE, parts_of
 from categorylab.analysis.fitting.scoring import fitted_by, scored
 from categorylab.analysis.models import Model
 from categorylab.analysis.papers.jarecki.criterion import WINDOW, seem_ended_by_criterion
+from categorylab.analysis.report.numbers import sampled_bayes_factor
+from categorylab.experiment_server.cli.flags import with_flags
 from categorylab.experiment_server.cli.terminal import print_table
 
 MAX_ROWS = 40
 MAX_NAMES = 8
-MEASURES = ["n_trials", "mse", "accuracy", "log_likelihood"]
+MEASURES = ["n_trials", "mse", "accuracy", "log_likelihood", "cv_log_likelihood"]
+COMPARED = ["best_aic", "best_bic", "bic_weight", "aic", "bic", "cv_log_likelihood"]
+COMPARED += ["frequency", "protected_exceedance"]
 HEADINGS = {
     "n_trials": "trials",
     "log_likelihood": "log L",
     "best_aic": "best by AIC",
     "best_bic": "best by BIC",
     "bic_weight": "weight",
+    "cv_log_likelihood": "held-out log L",
+    "protected_exceedance": "PXP",
     "aic": "AIC",
     "bic": "BIC",
 }
@@ -30,6 +37,9 @@ DECIMALS = {
     "accuracy": 3,
     "log_likelihood": 1,
     "bic_weight": 3,
+    "cv_log_likelihood": 1,
+    "frequency": 2,
+    "protected_exceedance": 3,
     "aic": 1,
     "bic": 1,
 }
@@ -98,8 +108,10 @@ def _labels(table: pd.DataFrame, columns: list[str]) -> list[str]:
 
 def _show_estimates(fits: pd.DataFrame, labels: list[str], each: bool) -> None:
     parameters = fits.loc[:, "model":"n_trials"].iloc[:, 1:-1].dropna(axis="columns", how="all")
+    ends = [f"{name}_{end}" for name in parameters for end in ("low", "high")]
+    parameters = parameters.drop(columns=ends, errors="ignore")
     estimated = parameters.columns.isin(" ".join(fits["estimated"]).split())
-    numbers = fits.set_index("participant")[[*parameters.columns[estimated], *MEASURES]]
+    numbers = fits.set_index("participant").filter([*parameters.columns[estimated], *MEASURES])
     amounts = numbers.drop(columns=labels, errors="ignore")  # a feature's number has no mean
     if len(fits) > 1 and each:
         numbers = pd.concat([numbers, amounts.agg(["mean", "median"])])
@@ -130,7 +142,9 @@ def show_comparison(comparison: pd.DataFrame, summary: pd.DataFrame) -> None:
             continue
         n = rows["participants"].iloc[0]
         title = f"Comparison of the {n} fitted by all{where}: mean BIC weight, total AIC and BIC"
-        _show(rows.set_index("model")[["best_aic", "best_bic", "bic_weight", "aic", "bic"]], title)
+        _show(rows.set_index("model").filter(COMPARED), title)
+    if len(summary) > summary.groupby([*groups, "participants"]).ngroups:
+        click.echo("PXP, the protected exceedance probability, is that no model is more common.")
     if summary.empty:
         click.echo("No comparison: it needs two or more models fitted to the same participants.")
     for note in filter(None, comparison["note"].unique()):
@@ -145,6 +159,24 @@ def show_strategies(best: pd.DataFrame) -> None:
         table = parts.pivot(index="participant", columns="part", values="model")
         table = table[parts["part"].unique()].fillna("")
         print_table(["", *table.columns], table.itertuples(), "Best model by BIC")
+
+
+def show_group(group: pd.DataFrame) -> None:
+    """The hierarchical fit of each model, and of each part of the session."""
+    for label, rows in group.groupby(np.array(_labels(group, parts_of(group))), sort=False):
+        cells = [
+            (
+                *(r.parameter, r.quantity, r.condition, r.scale),
+                *(_number("", value) for value in (r.estimate, r.low, r.high)),
+                f"{r.ess:,}",
+                "" if pd.isna(r.bayes_factor) else sampled_bayes_factor(r.bayes_factor),
+            )
+            for r in rows.itertuples()
+        ]
+        headings = ["", "", "condition", "scale", "median", "2.5%", "97.5%", "ESS", "BF10"]
+        print_table(headings, cells, f"Hierarchical fit of {label.removeprefix('model ')}")
+        if not rows["converged"].all():
+            click.secho(f"NOT CONVERGED: {rows['doubts'].iloc[0]}. {with_flags(ADVICE)}", bold=True)
 
 
 def _show(numbers: pd.DataFrame, title: str = "") -> None:

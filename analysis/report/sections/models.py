@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from categorylab.analysis.report import gradient_figures, stage_figures
-from categorylab.analysis.report.numbers import bounded, listed, number, short
+from categorylab.analysis.report.numbers import bounded, listed, number, probability, short
 from categorylab.analysis.report.section import Illustration, Section
 from categorylab.analysis.report.tables import Layout, shown
 from categorylab.analysis.stats.result import Contrast
@@ -72,8 +72,13 @@ LAYOUTS["model_comparison"] = Layout(
         "Summed ΔBIC": lambda r: number(r.delta_bic, 1),
         "Mean BIC weight": lambda r: bounded(r.bic_weight, 2),
         "Best for": lambda r: short(r.n_best),
+        "Frequency": lambda r: bounded(r.frequency, 2),
+        "PXP": lambda r: probability(r.protected_exceedance),
     },
-    "“Best for” counts the participants for whom the model has the lowest BIC; ties are shared.",
+    "“Best for” counts the participants for whom the model has the lowest BIC; ties are shared. "
+    "Frequency is the model’s expected share of the population (Stephan et al., 2009). PXP is the "
+    "protected exceedance probability (Rigoux et al., 2014): that no model is more common, "
+    "allowing that all may be equally so.",
 )
 LAYOUTS["model_parameters"] = Layout(
     "Fitted parameters",
@@ -108,10 +113,11 @@ def section(result: Contrast) -> Section:
     ]
     findings = [_winners(tables["model_comparison"])] if "model_comparison" in tables else []
     references = [work for _, work in known.values() if work]
+    if findings:
+        paragraphs.append(f"{findings[0]} {_commonest(tables['model_comparison'])}".strip())
+        references += ["stephan", "rigoux"]
     figures = list(_figures(tables))
-    return Section(
-        "Models", findings, paragraphs + findings, figures, shown(tables, LAYOUTS), references
-    )
+    return Section("Models", findings, paragraphs, figures, shown(tables, LAYOUTS), references)
 
 
 def _winners(table: pd.DataFrame) -> str:
@@ -119,6 +125,21 @@ def _winners(table: pd.DataFrame) -> str:
     counts = [f"{model} for {short(n)}" for model, n in best.items() if n]
     ties = ", with ties shared" * bool((best.round(6) % 1).any())
     return f"Of {short(best.sum())} participants, the best model by BIC was {listed(counts)}{ties}."
+
+
+def _commonest(table: pd.DataFrame) -> str:
+    rivals = table[table.groupby("condition")["model"].transform("size") > 1]
+    best = rivals.loc[rivals.groupby("condition", sort=False)["protected_exceedance"].idxmax()]
+    each = [
+        row.model
+        + f" in {row.condition}" * (table["condition"].nunique() > 1)
+        + f" ({probability(row.protected_exceedance)})"
+        for row in best.itertuples()
+    ]
+    return (
+        "Taking the model to vary between people, the one likeliest to be the most common, with "
+        f"its protected exceedance probability, was {listed(each)}."
+    ) * bool(each)
 
 
 def _figures(tables: dict[str, pd.DataFrame]) -> Iterator[Illustration]:

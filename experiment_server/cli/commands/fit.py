@@ -14,6 +14,8 @@ OPTIONAL_FILES = (
     "comparison_by_condition.csv",
     "best_models.csv",
     "predictions.csv",
+    "group.csv",
+    "draws.csv",
     "bounds.svg",
     "bounds.pdf",
 )
@@ -74,6 +76,27 @@ def _numbers(text: str) -> list[float]:
 )
 @click.option("--pooled", is_flag=True, help="One set of parameters for everyone.")
 @click.option("--pooled-by-condition", is_flag=True, help="One set for each condition.")
+@click.option("--intervals", is_flag=True, help="Add each estimate's 95% interval.")
+@click.option(
+    "--cross-validate",
+    type=int,
+    metavar="K",
+    help="Add the log-likelihood of held-out responses, over K folds.",
+)
+@click.option(
+    "--hierarchical",
+    is_flag=True,
+    help="Shrink people toward their condition, and write group.csv: each parameter's difference "
+    "between conditions, with its interval and Bayes factor.",
+)
+@click.option(
+    "--steps",
+    type=int,
+    metavar="N",
+    help="With --hierarchical: run the model at each of up to N steps a chain, or for 0 use a grid "
+    "alone. [default: whichever suits the model]",
+)
+@click.option("--seed", default=0, show_default=True, help="For the folds and the draws.")
 @click.option(
     "--predictions",
     is_flag=True,
@@ -101,6 +124,7 @@ def command(
     from categorylab.experiment_server.cli.fit_display import (
         show_comparison,
         show_fits,
+        show_group,
         show_scoring,
         show_strategies,
     )
@@ -119,6 +143,8 @@ def command(
             **options,
         )
     tables = {"fits.csv": fits}
+    if options["hierarchical"]:
+        tables |= {"group.csv": fits.group, "draws.csv": fits.draws.reset_index()}
     if len(chosen) > 1:
         tables["comparison.csv"] = comparison = compare(fits)
         tables["comparison_summary.csv"] = summarise(comparison)
@@ -145,6 +171,8 @@ def command(
     if len(chosen) > 1:
         show_comparison(comparison, tables["comparison_by_condition.csv"])
         show_strategies(tables["best_models.csv"])
+    if options["hierarchical"]:
+        show_group(fits.group)
     click.echo("Wrote " + ", ".join(str(output / name) for name in written))
     # Files of an earlier fit would pass for part of this one.
     for name in OPTIONAL_FILES:

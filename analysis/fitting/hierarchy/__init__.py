@@ -1,0 +1,1 @@
+"""The hierarchical model: z[person] ~ Normal(mu[condition], sigma), for any model's parameters."""

@@ -1,0 +1,89 @@
+"""Draws from the hierarchical model, by the quickest method that proves accurate."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.fitting.hierarchy.chains import KEPT, Groups, flat
+from categorylab.analysis.fitting.hierarchy.diagnostics import r_hat
+from categorylab.analysis.fitting.hierarchy.exact import ExactChains
+from categorylab.analysis.fitting.hierarchy.grid import NODES, Grid, blurs_people, located, some
+from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
+
+FINER = (1, 1.5)  # grids that are tried in turn
+MOST_CELLS = 40_000_000  # of all people
+DRAWS_A_PERSON = 1000
+USUAL_STEPS = 8 * KEPT
+PERSON_R_HAT = 1.1
+TOO_COARSE = "the grid under each person's likelihood is too coarse"
+
+
+@dataclass(frozen=True)
+class Posterior:
+    mu: np.ndarray  # (draws, chains, conditions, axes)
+    sigma: np.ndarray  # (draws, chains, axes)
+    z: np.ndarray  # (draws, people, axes)
+    unsettled: np.ndarray  # people whose own estimate is not to be trusted
+    method: str
+    doubts: list[str] = field(default_factory=list)
+
+
+def posterior(
+    likelihood: Likelihood,
+    groups: Groups,
+    start: np.ndarray,
+    seed: int,
+    steps: int | None,
+    affordable: int,
+) -> Posterior:
+    """`steps` asks for exact chains of at most that length, or with 0 for grids alone.
+
+    Otherwise grids come first. Exact chains follow if those fail and `affordable` steps are enough.
+    """
+    chance, k = np.random.default_rng(seed), start.shape[1]
+    sizes = grid_sizes(*start.shape)
+    if steps == 0:
+        if not sizes:
+            raise AnalysisError(f"A grid over {k} parameters is too large. Leave out `steps=0`.")
+        return on_a_grid(likelihood, groups, start, chance, sizes, 2 * KEPT)[1]
+    if sizes and steps is None:
+        found = on_a_grid(likelihood, groups, start, chance, sizes, USUAL_STEPS)[1]
+        if affordable < KEPT or not (found.doubts or found.unsettled.any()):
+            return found
+        start = np.median(found.z, axis=0)
+    steps = steps or min(affordable, USUAL_STEPS)
+    chains = ExactChains(likelihood, groups, start, chance)
+    chains.warm_up(30, 50, 80, max(140, steps // 16))
+    mu, sigma, z = chains.sample(steps)
+    apart = r_hat(z.reshape(*z.shape[:2], -1)).reshape(start.shape).max(axis=1)
+    return Posterior(mu, sigma, flat(z), ~(apart < PERSON_R_HAT), "exact")
+
+
+def grid_sizes(people: int, axes: int) -> list[int]:
+    """Nodes along an axis, of each grid to try. They are odd, so every other spans the range."""
+    sizes = [int(factor * NODES[axes]) | 1 for factor in FINER if axes in NODES]
+    return [size for size in sizes if people * size**axes <= MOST_CELLS]
+
+
+def on_a_grid(
+    likelihood: Likelihood,
+    groups: Groups,
+    start: np.ndarray,
+    chance: np.random.Generator,
+    sizes: list[int],
+    steps: int,
+) -> tuple[Grid, Posterior]:
+    grid, people, draws = located(likelihood, groups, start, chance)
+    for size in sizes:
+        grid = Grid.of(likelihood, grid.zoomed(people, size))
+        chains = grid.chains(groups, draws[0][-1], draws[1][-1], chance)
+        chains.learn(*map(flat, draws))
+        chains.warm_up(40, 100)
+        draws = chains.sample(steps)
+        people = grid.people(groups, *some(draws))
+        coarse, blurred = grid.too_coarse(groups, *some(draws)), blurs_people(people)
+        if not coarse and not blurred.any():
+            break
+    z = grid.draw(people, DRAWS_A_PERSON, chance)
+    return grid, Posterior(draws[0], draws[1], z, blurred, "grid", [TOO_COARSE] * coarse)

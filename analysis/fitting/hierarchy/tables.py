@@ -1,0 +1,92 @@
+"""A posterior as tables: of the groups, of its draws, and of each person."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from categorylab.analysis.fitting.hierarchy.diagnostics import (
+    effective_size,
+    log10_bayes_factor,
+    r_hat,
+)
+from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
+from categorylab.analysis.fitting.hierarchy.posterior import Posterior
+from categorylab.analysis.fitting.hierarchy.scales import Scales
+
+FEWEST_DRAWS = 400  # effective ones
+MOST_R_HAT = 1.05
+QUANTILES = {"estimate": 0.5, "low": 0.025, "high": 0.975}
+LABELS = ["parameter", "quantity", "condition"]
+
+
+def group_tables(
+    found: Posterior, scales: Scales, bearing: dict[str, set[str]], cell: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The summary and the draws. `bearing` has each condition's parameters, in their order."""
+    labels, columns = zip(*_quantities(found, scales, bearing, cell), strict=True)
+    draws, table = np.stack(columns, axis=-1), pd.DataFrame(labels, columns=LABELS)
+    table[list(QUANTILES)] = np.quantile(draws, list(QUANTILES.values()), axis=(0, 1)).T
+    table["ess"], table["r_hat"] = effective_size(draws).round().astype(int), r_hat(draws)
+    logs = np.full(len(table), np.nan)
+    for row in table[table["quantity"] == "difference"].itertuples():
+        axis = scales.names.index(row.parameter)
+        logs[row.Index] = log10_bayes_factor(
+            columns[row.Index], found.sigma[..., axis], scales.difference_sd[axis], row.ess
+        )
+    table["bayes_factor"] = 10 ** logs.clip(max=300)
+    kinds = {axis.name: axis.kind for axis in scales.axes}
+    table["scale"] = table["parameter"].map(kinds).where(table["quantity"] != "location", "")
+    doubts = [*found.doubts, *_doubts(table)]
+    table = table.assign(method=found.method, converged=not doubts, doubts="; ".join(doubts))
+    index = pd.MultiIndex.from_product(map(range, draws.shape[1::-1]), names=["chain", "draw"])
+    names = [" ".join(filter(None, label)) for label in labels]
+    return table, pd.DataFrame(draws.swapaxes(0, 1).reshape(len(index), -1), index, names)
+
+
+def _quantities(
+    found: Posterior, scales: Scales, bearing: dict[str, set[str]], cell: int
+) -> Iterator[tuple[tuple[str, str, str], np.ndarray]]:
+    locations = scales.values(found.mu, cell)
+    last_of_many = [names[-1] for names in scales.sets if len(names) > 2]
+    for name in scales.space.used:
+        where = [(place, c) for place, c in enumerate(bearing) if name in bearing[c]]
+        if name in (*scales.names, *last_of_many):
+            yield from (((name, "location", c), locations[name][..., i]) for i, c in where)
+        if name in scales.names:
+            axis = scales.names.index(name)
+            mu, sigma = (v[..., axis] * scales.axes[axis].unit for v in (found.mu, found.sigma))
+            yield (name, "spread", ""), sigma
+            for (i, first), (j, second) in combinations(where, 2):
+                yield (name, "difference", difference_name(first, second)), mu[..., j] - mu[..., i]
+
+
+def difference_name(first: str, second: str) -> str:
+    return f"{second} minus {first}"
+
+
+def _doubts(table: pd.DataFrame) -> Iterator[str]:
+    def worst(row: pd.Series) -> str:
+        return f"the {row['quantity']} of {row['parameter']}"
+
+    if (row := table.loc[table["r_hat"].idxmax()])["r_hat"] > MOST_R_HAT:
+        yield f"the chains disagree on {worst(row)} (R-hat {row['r_hat']:.2f})"
+    if (row := table.loc[table["ess"].idxmin()])["ess"] < FEWEST_DRAWS:
+        yield f"{worst(row)} rests on {row['ess']} effective draws, fewer than {FEWEST_DRAWS}"
+
+
+def person_table(
+    found: Posterior, likelihood: Likelihood, names: Sequence[str]
+) -> tuple[pd.DataFrame, int]:
+    """Posterior medians and 95% intervals, and the commonest cell of the grid."""
+    scales, middle = likelihood.scales, np.median(found.z, axis=0)
+    cell = np.zeros(len(middle), int)
+    if scales.cells > 1:
+        cell = likelihood.by_cell(middle[None])[:, 0].argmax(axis=0)
+    estimates, draws = scales.values(middle, cell), scales.values(found.z, cell)
+    columns = {name: np.broadcast_to(estimates[name], len(middle)) for name in names}
+    for name in (name for name in names if draws[name].ndim == 2):
+        for end in ("low", "high"):
+            columns[f"{name}_{end}"] = np.quantile(draws[name], QUANTILES[end], axis=0)
+    return pd.DataFrame(columns), int(np.bincount(cell).argmax())
