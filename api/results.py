@@ -69,11 +69,12 @@ class ContrastOptions:
     compare_with: Mapping[str, SourceLike] | Sequence[str | Path] | str | Path = ()
 
 
-def contrast(trials: SourceLike, **options: Any) -> Results:
+def contrast(trials: SourceLike, *, models: Sequence[str | Model] = (), **options: Any) -> Results:
     """Compare conditions in each stage of a study: its tables, notes, text and figures.
 
     Takes the arguments of `load_source`, and:
 
+    - `models`: fitted, compared and drawn over the data, as in a report.
     - `factors`: the columns of a table that hold its factors; a study's file names its own.
     - `criterion`: `(9, 10)` finds the trials to 9 right of the last 10, whatever ended a stage.
     - `prior_scale`: of the Bayes factors' prior on fixed effects.
@@ -83,7 +84,8 @@ def contrast(trials: SourceLike, **options: Any) -> Results:
       (0 for no criterion), further studies for trials to criterion, and this one's name among them.
     """
     how = source_arguments(options)
-    return _analysed(load_source(trials, **how), ContrastOptions(**options), how)
+    source, asked = load_source(trials, **how), ContrastOptions(**options)
+    return _analysed(source, asked, how, _chosen(models) or None)
 
 
 def write_report(
@@ -103,8 +105,7 @@ def write_report(
     the usual ones, and `options` are those of `contrast`. `notes` and `provenance` are added to the
     page's own, and each note goes through `reword`.
     """
-    chosen = list(map(get_model, [models] if isinstance(models, str) else models))
-    how = source_arguments(options)
+    chosen, how = _chosen(models), source_arguments(options)
     source, asked = load_source(trials, **how), ContrastOptions(**options)
     if participants is not None:
         source = replace(source, participants=participants)
@@ -120,6 +121,10 @@ def write_report(
     described = method.sections(people, source.simulated, _description(source, people))
     name = asked.name or ("Study" if isinstance(trials, pd.DataFrame) else Path(source.name).name)
     return write_page(result, described, Path(path), name, provenance or {}, reword)
+
+
+def _chosen(models: Sequence[str | Model]) -> list[Model]:
+    return list(map(get_model, [models] if isinstance(models, str) else models))
 
 
 def _analysed(

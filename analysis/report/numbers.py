@@ -23,6 +23,15 @@ def short(value: float) -> str:
     return number(value, 1).removesuffix(".0")
 
 
+def significant(value: float) -> str:
+    """Three significant digits, and no exponent below a million."""
+    return f"{float(f'{value:.3g}'):,g}".replace("-", "−")
+
+
+def span(low: float, high: float) -> str:
+    return f"{significant(low)} to {significant(high)}"
+
+
 def percent(value: float, decimals: int = 2) -> str:
     return UNDEFINED if math.isnan(value) else f"{number(100 * value, decimals)}%"
 

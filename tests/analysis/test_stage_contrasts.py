@@ -172,6 +172,14 @@ def test_a_figure_is_one_call():
         result.figure("curve")
 
 
+def test_a_model_over_the_data_is_one_call():
+    result = cl.contrast(TRIALS, models="guessing")
+    assert "model_learning" in result.figures
+    assert result.figure("model_learning").axes
+    assert set(result.tables["model_learning"]["model"]) == {"guessing"}
+    assert "model_fits" not in cl.contrast(TRIALS).tables
+
+
 def test_any_name_is_in_the_legend_and_a_count_of_zero_is_no_response():
     trials = TRIALS.replace({"fast": "_fast"}).assign(
         count=(TRIALS["phase"] == "learn").astype(int)

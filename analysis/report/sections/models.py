@@ -6,7 +6,15 @@ from functools import partial
 import pandas as pd
 
 from categorylab.analysis.report import gradient_figures, stage_figures
-from categorylab.analysis.report.numbers import bounded, listed, number, probability, short
+from categorylab.analysis.report.numbers import (
+    bounded,
+    listed,
+    number,
+    probability,
+    short,
+    significant,
+    span,
+)
 from categorylab.analysis.report.section import Illustration, Section
 from categorylab.analysis.report.tables import Layout, shown
 from categorylab.analysis.stats.result import Contrast
@@ -85,8 +93,8 @@ LAYOUTS["model_parameters"] = Layout(
     {
         "Model": "model",
         "Parameter": "parameter",
-        "Median": lambda r: f"{r.median:.3g}",
-        "Middle half": lambda r: f"{r.lower_quartile:.3g} to {r.upper_quartile:.3g}",
+        "Median": lambda r: significant(r.median),
+        "Middle half": lambda r: span(r.lower_quartile, r.upper_quartile),
     },
     "Over the participants of all conditions.",
 )

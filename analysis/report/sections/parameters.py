@@ -9,7 +9,13 @@ from markupsafe import Markup
 
 from categorylab.analysis.fitting.hierarchy.tables import difference_name
 from categorylab.analysis.report.group_figures import plot_group
-from categorylab.analysis.report.numbers import interval, listed, number, sampled_bayes_factor
+from categorylab.analysis.report.numbers import (
+    interval,
+    listed,
+    number,
+    sampled_bayes_factor,
+    significant,
+)
 from categorylab.analysis.report.section import Illustration, Section
 from categorylab.analysis.report.tables import Layout, shown
 from categorylab.analysis.stats.result import Contrast
@@ -31,7 +37,7 @@ MEANINGS = {
 def _value(value: float) -> str:
     if 0.99 < value < 1:  # .999 is not .99999
         return f"{1 - float(f'{1 - value:.1g}'):.15g}"
-    return f"{value:.3g}".replace("-", "−")
+    return significant(value)
 
 
 def _estimate(row: Any) -> str:
