@@ -1,15 +1,34 @@
-"""Running the examples in docs/."""
+"""Reading the manual's examples."""
 
 import re
 import tomllib
 from pathlib import Path
 
-DOCS = Path(__file__).parents[1] / "docs"
+from PIL import Image
+
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
+
+
+def all_blocks(page):
+    """Each fenced block's language and text, in order."""
+    text = (DOCS / page).read_text(encoding="utf-8")
+    return re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
 def blocks(page, language):
-    text = (DOCS / page).read_text(encoding="utf-8")
-    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    return [text for kind, text in all_blocks(page) if kind == language]
+
+
+def birds():
+    """The tutorial's study, with plain colours for photographs."""
+    Path("studies/birds").mkdir(parents=True)
+    for kind, bird in enumerate(("finch", "tit", "wren")):
+        for number in (1, 2, 3):
+            picture = Image.new("RGB", (90 * number, 200), (100 * kind, 70 * number, 0))
+            picture.save(f"studies/birds/{bird}-{number}.jpg")
+    for language, file in (("toml", "birds.toml"), ("csv", "birds-new.csv")):
+        Path("studies", file).write_text(blocks("tutorial.md", language)[0], encoding="utf-8")
 
 
 def install(folder, declaration, files):

@@ -9,7 +9,28 @@ from PIL import Image
 
 from categorylab.experiment_server.catalogue.files import BUILT_IN_FOLDER
 
-EXAMPLES = Path(__file__).with_name("examples")
+EXAMPLES = Path(__file__).parents[1] / "docs" / "examples"
+# What makes the gallery's studies short enough for a test.
+SHORTENED = {
+    "symptoms": {
+        "design__items__patients__0__text": ["Fever", "Rash <b>&</b> *itch*"],
+        "design__phases__diagnosis__block_trials": 6,
+        "design__phases__diagnosis__blocks": 2,
+        **{f"design__phases__{phase}__gap_ms": 50 for phase in ("diagnosis", "judgement")},
+    },
+    "training": {
+        "design__phases__training__feedback_duration_ms": 100,
+        **{f"design__phases__{phase}__gap_ms": 50 for phase in ("training", "test")},
+        **{f"design__items__examples__{item}__n": 3 for item in (0, 1)},
+        **{f"conditions__{cell}__quota": 1 for cell in range(4)},
+        **{f"conditions__{cell}__design__phases__training__stimulus_ms": 100 for cell in (2, 3)},
+    },
+    "reversal": {
+        "design__phases__reversal__break_every": 2,
+        **{f"design__phases__{phase}__blocks": 2 for phase in ("learning", "reversal")},
+        **{f"design__phases__{phase}__gap_ms": 50 for phase in ("learning", "reversal", "memory")},
+    },
+}
 # Tables that every study written here gets; the browser tests shorten the waits with it.
 IN_EVERY_STUDY = {}
 SHORT_PLANKTON = {
@@ -55,11 +76,12 @@ def write_toml(name, text, **changes):
 
 
 def example(name, **changes):
-    """One of the study files in tests/examples, with the files beside it."""
+    """One of the study files in docs/examples, with the files beside it."""
     shutil.copytree(
         EXAMPLES, "studies", ignore=shutil.ignore_patterns("*.toml"), dirs_exist_ok=True
     )
-    return write_toml(name, (EXAMPLES / f"{name}.toml").read_text(encoding="utf-8"), **changes)
+    text = (EXAMPLES / f"{name}.toml").read_text(encoding="utf-8")
+    return write_toml(name, text, **SHORTENED.get(name, {}) | changes)
 
 
 def built_in(name, **changes):
@@ -74,4 +96,5 @@ def pictures(**changes):
     Image.new("RGB", (20, 20), "navy").save("studies/a.png")
     drawing = '<svg xmlns="http://www.w3.org/2000/svg"><circle r="9" style="fill:red"/></svg>'
     Path("studies/b.svg").write_text(drawing, encoding="utf-8")
-    return example("pictures", **changes)
+    text = Path(__file__).with_name("pictures.toml").read_text(encoding="utf-8")
+    return write_toml("pictures", text, **changes)

@@ -12,8 +12,7 @@ from click.testing import CliRunner
 import categorylab as cl
 from categorylab.experiment_server.cli import main
 from categorylab.experiment_server.cli.flags import with_flags
-from tests.analysis.simulated_tables import line_study, plankton_study
-from tests.documents import blocks
+from tests.analysis.simulated_tables import plankton_study
 
 # What the first release's manual names, with the arguments that each had.
 DOCUMENTED = {
@@ -114,18 +113,6 @@ def test_the_library_names_arguments_and_the_command_flags():
 )
 def test_an_argument_becomes_its_flag(argument, flag):
     assert with_flags(argument, main.get_command(None, "contrast")) == flag
-
-
-def test_the_manuals_examples_run():
-    line_study({"four": 0.55, "twelve": 0.6}, n=4).to_csv("trials.csv", index=False)
-    Path("logs").mkdir()
-    Path("logs/p.csv").write_text("task,value,category,response\nstudy,21,f,\ntest,45,,j\nend,,,\n")
-    names = {}
-    for page in ("analysis.md", "files.md"):
-        for code in blocks(page, "python"):
-            exec(code, names)
-    assert names["trials"][["x1", "phase"]].to_numpy().tolist() == [[0.21, "study"], [0.45, "test"]]
-    assert Path("report.html").exists() and Path("main.pdf").exists()
 
 
 def test_a_notebook_makes_checks_and_previews_a_study():

@@ -62,7 +62,7 @@ class TrialFile:
 
 
 def read_trials(path: str | Path, **options: Any) -> pd.DataFrame:
-    """The canonical table of a file or folder, given `ReadOptions`. Logs what was read."""
+    """The trial table of a file or folder, with the options in docs/files.md. Logs what it read."""
     found = read_file(path, **options)
     for note in (summary(found.trials), *found.notes):
         notes_log.warning(note)

@@ -51,16 +51,19 @@ class Model:
 
     name: str
     learner: type | Vectorised
-    # Or a function that gives them, from the numbers of features and of categories.
     parameters: Sequence[Parameter] | Callable[[int, int], Sequence[Parameter]] = ()
-    categories: tuple[int, int] = (2, MAX_CATEGORIES)  # the fewest and the most that it takes
-    # Given stimuli (trials, features): what it needs and they lack, or "".
+    """A list, or a function of `(n_features, n_categories)` that gives one."""
+    categories: tuple[int, int] = (2, MAX_CATEGORIES)
+    """The fewest and the most that it takes. With one, the strengths are of A and not-A."""
     requires: Callable[[np.ndarray], str] = lambda x: ""
-    # The parameter that makes responding more or less decisive. None if nothing could.
+    """Given stimuli (trials, features): why the model does not apply, or an empty string."""
     scaling: str | None = "gamma"
-    # Whether the likelihood is free of kinks and jumps. If None, the search finds out. Where lapses
-    # explain the errors, some models sharpen into a step between two stimuli.
+    """The parameter that makes responding more decisive; `gamma` is a power on the strengths. None
+    if nothing could."""
     smooth: bool | Literal["without lapses"] | None = None
+    """Whether the likelihood is free of kinks, jumps and narrow peaks. False gives everyone the
+    thorough search. If None, a first look decides, and can miss them. Where lapses explain the
+    errors, some models sharpen into a step between two stimuli."""
     learns: bool = True
     description: str = ""
     loss: Literal["likelihood", "mse"] = "likelihood"

@@ -141,6 +141,7 @@ class Learner:
         return _numbers(model, p).ravel()
 
     def p_a(self, x: Sequence[float]) -> float:
+        """The probability of answering A to the stimulus `x`."""
         return self.probabilities(x)[0].item()
 
     def _present(self, x: Sequence[float]) -> None:

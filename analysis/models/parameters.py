@@ -40,17 +40,23 @@ class Parameter:
 
     name: str
     default: float
-    bounds: tuple[float, float]  # the range that is searched
+    bounds: tuple[float, float]
+    """The range that is searched."""
     free: bool = False
-    grid: tuple[float, ...] = ()  # tried in place of a search, unless the parameter is freed
+    """Whether it is fitted by default."""
+    grid: tuple[float, ...] = ()
+    """Values that are tried in place of a search, unless the parameter is freed."""
     scale: Literal["linear", "log", "logit", "asinh", "category"] = "linear"
-    limits: tuple[float, float] | None = None  # what may be given, where wider than `bounds`
+    """The search's scale: `"linear"`, `"log"`, `"logit"`, `"asinh"` or `"category"`."""
+    limits: tuple[float, float] | None = None
+    """What may be given, where wider than `bounds`."""
     needs: Literal["one category", "two categories", "several categories", "ratings"] | None = None
-    # Weights sum to 1, or their squares do if they may be negative. A name keeps two sets apart.
     weight: bool | str = False
+    """Weights sum to 1, or their squares do if they may be negative. A name keeps sets apart."""
     # The origin and unit that `bounds` are measured in, given the other values and the features.
     frame: Callable[[Values, Extent], tuple[Any, Any]] | None = None
-    counted: bool = True  # in AIC and BIC, when it is fitted
+    counted: bool = True
+    """Whether it counts in AIC and BIC, when it is fitted."""
     # Set where the parameter acts after the learner, which then need not be run again for it.
     role: Literal["scaling", "bias", "lapse", "noise"] | None = None
 

@@ -51,6 +51,7 @@ CURVES: dict[tuple[str, int], dict[str, Any]] = {
 
 
 def theory_figures(tables: Mapping[str, pd.DataFrame]) -> Iterator[tuple[str, Figure]]:
+    """The figures of `theory_tables`, by name."""
     own = {
         "jarecki_fig2": classifier_cubes,
         "jarecki_fig3": parameter_bars,

@@ -27,17 +27,24 @@ class ProlificStudy:
     def draft(
         self, public_url: str, reward: str | float, minutes: int, **terms: Any
     ) -> drafting.Offer:
-        """Make the draft, which costs nothing until it is published. See `Terms` for the rest."""
+        """Make the draft, which costs nothing until it is published.
+
+        `terms` are `budget`, `title`, `description`, `devices`, `max_minutes` and
+        `screen_out_reward`.
+        """
         chosen = drafting.Terms(public_url, reward, minutes, **terms)
         return drafting.draft(self.api, self.catalogue, self.name, chosen)
 
     def status(self) -> drafting.Offer:
+        """The study's state on Prolific, and its cost."""
         return drafting.offer(self.api, self.stored())
 
     def publish(self, shown: str | None = None) -> None:
+        """Publish the draft. This spends money, and does not ask."""
         drafting.publish(self.api, self.catalogue, self.stored(), shown)
 
     def set_budget(self, budget: str | float, shown: str | None = None) -> None:
+        """Set the most that places may cost, with fees and VAT."""
         drafting.set_budget(self.catalogue, self.stored(), budget, shown)
 
     def sync(self) -> str | None:
@@ -52,6 +59,7 @@ class ProlificStudy:
         return problem
 
     def mismatches(self) -> submissions.Mismatches:
+        """The submissions that have no finished session, and the reverse."""
         known = self.stored()
         listing = submissions.Listing(self.api, known.prolific_id)
         submissions.verify(self.api, self.database, known, listing)

@@ -16,21 +16,27 @@ WIDEST_LEANING = 10
 
 @dataclass(frozen=True)
 class Population:
-    """A setting named `CONDITION:NAME` holds in that condition only."""
+    """Who the simulated people are. A setting `CONDITION:NAME` holds in that condition only."""
 
     model: "str | Model | None" = None
+    """By default `disc-lm` on plankton, and otherwise `gcm`."""
     settings: Mapping[str, Setting] = field(default_factory=dict)
-    # "max" picks the likelier class and "sample" picks by its probability. The default is
-    # "max" where feedback follows, as plankton's participants are told to, and "sample" elsewhere
-    # and throughout the categories task.
+    """Each parameter's value, or the `(low, high)` from which each person's is drawn."""
     choice_rule: str | None = None
-    slip: float = 0.01  # the chance that a choice by "max" is a guess instead
+    """`"max"` picks the likeliest category, and `"sample"` picks by probability. By default it is
+    `"max"` where feedback follows, as plankton's participants are told to, but `"sample"`
+    throughout the categories task."""
+    slip: float = 0.01
+    """The chance that a choice by `"max"` is a guess instead."""
     rating_noise: float = 0.1
-    careless: float = 0  # the share who guess throughout
-    dropout: float = 0  # the share who leave early
-    # The standard deviation between people of a lasting preference for A, in log odds.
-    # None is 0, except in a power analysis of a line study.
+    """The scatter of ratings, before rounding to the buttons."""
+    careless: float = 0
+    """The share who guess throughout."""
+    dropout: float = 0
+    """The share who leave early."""
     leaning: float | None = None
+    """The standard deviation between people of a lasting preference for A, in log odds. None is 0,
+    except in a power analysis of a line study."""
 
     def __post_init__(self) -> None:
         for name in ("slip", "rating_noise", "careless", "dropout"):

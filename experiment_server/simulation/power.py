@@ -50,7 +50,7 @@ SMALLEST_POOL = 200  # where conditions are compared
 
 @dataclass(frozen=True)
 class Power:
-    """The tables are described in docs/planning.md. `kind` says if there are Bayes factors."""
+    """The tables are described in docs/simulation.md. `kind` says if there are Bayes factors."""
 
     kind: Literal["evidence", "length"]
     tables: dict[str, pd.DataFrame]

@@ -41,7 +41,7 @@ PEOPLE_A_JOB = 25
 
 @dataclass(frozen=True)
 class Recovery:
-    """The tables are described in docs/planning.md. The sentences are for people."""
+    """The tables are described in docs/simulation.md. The sentences are for people."""
 
     tables: dict[str, pd.DataFrame]
     assumptions: list[str]

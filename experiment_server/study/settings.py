@@ -57,8 +57,11 @@ class Section(BaseModel):
 
 class CheckQuestion(Section):
     question: str
+    """A question on the instructions."""
     options: list[str] = Field(min_length=2, max_length=20)
+    """The answers to choose from."""
     correct: int
+    """The right option's number, from 1."""
 
     @model_validator(mode="after")
     def _correct_is_an_option(self) -> Self:
@@ -71,11 +74,17 @@ class Question(Section):
     """A closing question: a choice of `options`, a `scale`, or with neither, free text."""
 
     name: ColumnName
+    """The export's column is `question_NAME`."""
     question: str = Field(min_length=1)
+    """What is asked. Free text can name a person, so it is exported only with IDs."""
     options: list[str] = optional([], max_length=20)
+    """A choice among these. The export holds the option's text."""
     scale: int = optional(0, ge=0, le=11)
+    """A scale of so many points. The export holds the point, from 1."""
     ends: list[str] = optional([])
+    """The words at the scale's two ends."""
     required: bool = False
+    """Whether it must be answered."""
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -101,14 +110,21 @@ class Condition(Section):
     name: Annotated[
         str, spelled(r"\w[\w .+-]{0,63}", "use up to 64 letters, digits, spaces and . + - _")
     ]
+    """The cell's name in the export. Quotas count people by it."""
     quota: int = Field(ge=0, le=1_000_000)
+    """How many included participants it needs."""
     factors: dict[ColumnName, str] = {}
+    """Further columns of the export, such as `{ order = "blocked" }`. Analyses cross them."""
     story: str = optional("")
-    # What this condition changes of the study's own tables; see `Study.under`.
+    """A page between the instructions and the checks."""
     design: dict[str, Any] = optional({})
+    """What it changes of the study's `design`."""
     text: dict[str, str] = optional({})
+    """What it changes of the study's `text`."""
     checks: list[CheckQuestion] | None = optional(None)
+    """Its own check questions, in place of the study's."""
     questions: list[Question] | None = optional(None)
+    """Its own closing questions, in place of the study's."""
 
     def levels(self) -> dict[str, str]:
         """The export's factor columns for this cell."""
@@ -127,12 +143,19 @@ class Endings(Section):
     """A completion code or a URL for each way out of the study."""
 
     completed: str = ""
+    """For finishers, also excluded ones. If it is not set, each gets a code of their own."""
     no_consent: str = ""
+    """For those who decline."""
     screened_out: str = ""
+    """For earlier participants."""
     unsuitable_device: str = ""
+    """For those whose window is too small."""
     failed_checks: str = ""
+    """For those who fail the check questions."""
     withdrew: str = ""
-    full: str = ""  # also while the study is paused or closed
+    """For those who withdraw."""
+    full: str = ""
+    """For those who find the study full, paused or closed."""
 
     @field_validator("*")
     @classmethod
@@ -145,12 +168,19 @@ class Endings(Section):
 
 class Recruiting(Section):
     related_studies: list[Name] = []
+    """Studies on this server whose Prolific and Connect participants may not take this one."""
     lapse_minutes: float = Field(default=15, gt=0)
+    """How long a silent participant holds a place."""
     id_parameter: Annotated[str, spelled(r"\w+", "use only letters, digits and _")] = "id"
+    """The parameter that names a person in a plain link."""
     prolific: Endings = Endings()
+    """Prolific's completion codes."""
     sona: Endings = Endings()
+    """SONA's endings. `completed` is its client-side completion URL, whole."""
     connect: Endings = Endings()
+    """CloudResearch Connect's endings. `completed` is the project's completion URL."""
     plain: Endings = Endings()
+    """The endings of any other link."""
 
     def set_up(self) -> list[str]:
         """The recruiters that have an ending. If there are any, only their links admit."""
@@ -169,40 +199,49 @@ class Recruiting(Section):
 
 class Exclusions(Section):
     earlier_participation: bool = True
+    """Turn away, or flag, people from related studies and imported lists."""
 
 
 class EarlyInput(Section):
     """For how many milliseconds a new screen ignores input, and records that it came."""
 
-    trial_ms: int = Field(default=100, ge=100, le=60_000, description="On a trial or a form.")
-    feedback_ms: int = Field(
-        default=250, ge=0, le=60_000, description="On feedback or an example that waits for a key."
-    )
-    page_ms: int = Field(
-        default=1000,
-        ge=0,
-        le=60_000,
-        description="On a page to read; longer while keys are mashed.",
-    )
+    trial_ms: int = Field(default=100, ge=100, le=60_000)
+    """On a trial or a form."""
+    feedback_ms: int = Field(default=250, ge=0, le=60_000)
+    """On feedback or an example that waits for a key."""
+    page_ms: int = Field(default=1000, ge=0, le=60_000)
+    """On a page to read, and until 350 ms after the last early key."""
 
 
 class Study(Section):
+    """What every study file says. A task adds its own `design`."""
+
     task: str
+    """`categories`, `lines`, `plankton` or a lab's own."""
     language: Annotated[
         str, spelled(r"[a-z]{2,3}(-[A-Za-z0-9]+)*", "give a language's tag, such as de or pt-BR")
     ] = "en"
+    """The pages' language tag. Browsers are told not to translate."""
     demographics: bool = True
+    """Whether to ask for age, gender and comments."""
     design: Section = Section()
+    """The task's own settings."""
     conditions: Sequence[Condition]
+    """The cells to which participants are assigned."""
     checks: list[CheckQuestion] = Field(default=[], max_length=20)
-    check_attempts: int = optional(
-        3, ge=2, le=100, description="Tries at the checks; who fails them all is asked to return."
-    )
+    """Questions on the instructions. An error leads back to them."""
+    check_attempts: int = optional(3, ge=2, le=100)
+    """Tries at the checks. Whoever fails them all gets the ending `failed_checks`."""
     early_input: EarlyInput = optional(EarlyInput())
+    """How long a new screen ignores input."""
     exclusions: Exclusions = Exclusions()
+    """The rules that run as a session ends."""
     recruiting: Recruiting = Recruiting()
+    """Who is admitted, and where they are sent afterwards."""
     text: dict[str, str] = {}
+    """Everything that participants read, in Markdown. `categorylab new` writes out every key."""
     questions: list[Question] = optional([], max_length=limits.QUESTIONS)
+    """Questions after the task."""
     # Filled in when the file is read: the hash of each image that it names, by its path.
     images: dict[str, str] = optional({})
     _image_files: Mapping[str, Image] = PrivateAttr({})

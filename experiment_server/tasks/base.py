@@ -164,6 +164,7 @@ class Task(ABC):
         return random.Random(f"{self.seed}:{purpose}")
 
     def shuffled(self, items: Iterable[Item], purpose: object) -> list[Item]:
+        """The items in the same random order for the same seed and purpose."""
         # Of `random`, only `random()` is promised to stay the same in every Python version.
         draw = self.random(purpose).random
         return sorted(items, key=lambda _: draw())
@@ -200,6 +201,7 @@ class Task(ABC):
         return None
 
     def exhibits(self) -> Iterable[Exhibit]:
+        """The items that `check` and the dashboard show."""
         return ()
 
     def images(self) -> Collection[str]:
@@ -219,10 +221,12 @@ class Task(ABC):
         return []
 
     @abstractmethod
-    def start(self, now: float) -> State: ...
+    def start(self, now: float) -> State:
+        """The state before the first screen."""
 
     @abstractmethod
-    def screen(self, state: State) -> Screen: ...
+    def screen(self, state: State) -> Screen:
+        """What this state shows."""
 
     @abstractmethod
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:

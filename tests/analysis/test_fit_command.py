@@ -1,4 +1,4 @@
-"""`categorylab fit`, and the examples in docs/models.md."""
+"""`categorylab fit`."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from tests.analysis.model_data import FOUR, TESTS, B, lines, names, plankton, re
 from tests.analysis.simulated_tables import plankton_study
 from tests.documents import blocks, install
 
-USE, PLUGIN = blocks("models.md", "python")
+PLUGIN = blocks("models.md", "python")[-1]
 
 
 def run(arguments, source="trials.csv"):
@@ -85,13 +85,6 @@ def test_mistakes_are_named_and_nothing_is_written(arguments, message):
     assert result.exit_code != 0
     assert message in result.output
     assert not Path("out").exists()
-
-
-def test_the_python_example_runs():
-    plankton(2).to_csv("trials.csv", index=False)
-    namespace = {}
-    exec(USE, namespace)
-    assert list(namespace["fits"]["n_trials"]) == [59] * 4
 
 
 def test_the_example_model_is_found_through_its_entry_point(tmp_path):

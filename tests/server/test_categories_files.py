@@ -115,7 +115,7 @@ def test_tables_merge_lists_replace_and_false_takes_away():
     file = example("three", checks=[{"question": "?", "options": ["a", "b"], "correct": 1}])
     Path("studies/other-items.csv").write_text("name,x1,x2,category\no,0,1,C\n")
     with file.open("a", encoding="utf-8") as end:
-        end.write("\n" + blocks("study-files.md", "toml")[2])
+        end.write("\n" + blocks("design.md", "toml")[1])
     study = read_study(file)
     first, slow = study.under(study.conditions[0]), study.under(study.conditions[2])
     training = slow.design.phases["training"]
@@ -152,7 +152,7 @@ def test_check_shows_phases_and_items_and_what_may_not_be_meant():
 
 
 def test_the_manuals_first_example_is_a_study():
-    study = read_study(write_toml("first", blocks("categories.md", "toml")[0]))
+    study = read_study(write_toml("first", blocks("design.md", "toml")[0]))
     assert list(study.design.running) == ["training", "transfer"]
 
 

@@ -51,17 +51,29 @@ class Item(Section):
     """One stimulus or, with `mean`, `n` of them that are drawn for each participant."""
 
     name: str = Field(min_length=1, max_length=100)
+    """Its name in the export. Items of one name are one stimulus, and may differ in category."""
     x: Features = optional([])
+    """Its features, each from 0 to 1. Beside an `image` or a `text`, only models use them."""
     category: Category | None = optional(None)
+    """`"A"`, `"B"`, …, or `"not-A"` with one label. An item that is only tested needs none."""
     p: dict[Category, Share] = optional({})
+    """In place of `category`, chances such as `{ A = 0.8, B = 0.2 }`. Each trial draws anew."""
     repeats: Count = optional(1)
+    """How often it comes in each block."""
     frequency: Annotated[float, Field(gt=0, le=1e9)] | None = optional(None)
+    """Its weight where `order = "by-frequency"`. Weights need not sum to 1."""
     image: str = optional("")
+    """A PNG, JPEG, WebP or SVG file in or below the study file's folder."""
     text: Lines = optional([])
+    """One string or a list of lines, shown exactly as written."""
     mean: Features = optional([])
+    """In place of `x`, a normal distribution's mean. A point outside 0 to 1 is drawn again."""
     sd: list[Annotated[float, Field(ge=0, le=0.5)]] = optional([])
+    """That distribution's standard deviation on each feature."""
     correlation: Annotated[float, Field(ge=-1, le=1)] = optional(0)
+    """Its correlation between x1 and x2."""
     n: Count = optional(1)
+    """How many items are drawn from it for each person. They are named NAME-1, NAME-2, …"""
 
     @field_validator("p")
     @classmethod
@@ -95,8 +107,11 @@ class Item(Section):
 
 class Stimuli(Section):
     kind: str
-    features: list[str] = []  # what draws x1, x2, …; by default the kind's first ones
+    """`shapes`, `grating`, `lines`, `plankton`, `image` or `text`."""
+    features: list[str] = []
+    """What draws x1, x2, …; by default the kind's first features."""
     introduce: bool = False
+    """Begin with a page that shows both ends of each feature."""
 
     @field_validator("kind")
     @classmethod
@@ -110,11 +125,17 @@ class Stop(Section):
     """What ends a phase before its last block."""
 
     accuracy: Annotated[float, Field(gt=0, le=1)] | None = None
+    """The share of right answers to reach, over `blocks` or a `window`."""
     blocks: Count | None = None
+    """So many blocks in a row must each reach `accuracy`; one by default."""
     window: Count | None = None
+    """The last so many trials must reach `accuracy`."""
     run: Count | None = None
+    """So many right in a row."""
     minutes: Annotated[float, Field(gt=0)] | None = None
-    required: bool = False  # missing the criterion ends the task
+    """End with the first answer so long after the phase's first trial, breaks included."""
+    required: bool = False
+    """Missing the criterion ends the whole task. The person is still paid."""
 
     @model_validator(mode="after")
     def _is_one_rule(self) -> Self:
@@ -140,26 +161,47 @@ class Stop(Section):
 
 class Phase(Section):
     kind: Literal["study", "learn", "test"]
+    """Examples with their labels; an answer and then feedback; or an answer only."""
     items: Annotated[list[str], AfterValidator(_each_once)] = Field(min_length=1)
+    """Names of sets, or of single items."""
     instructions: str = ""
+    """The page before it, in Markdown. Each kind has a default."""
     blocks: Count = 1
+    """A block is every item, `repeats` times."""
     order: Literal["shuffled", "fixed", "by-category", "by-frequency"] = "shuffled"
+    """Within a block: shuffled, as written, one category after another, or each trial drawn."""
     block_trials: Count | None = None
+    """The trials in a block, where `order = "by-frequency"`."""
     together: bool = False
+    """Show a study phase's examples on one page."""
     stop: Stop = Stop()
+    """What ends it before its last block."""
     break_every: Count | None = None
+    """A break after this many trials."""
     catch_trials: int = Field(default=0, ge=0, le=100)
+    """Screens that name the button to press, spread over the phase's full length."""
     response: Literal["choice", "rating", "old-new"] = "choice"
+    """A rating is P(A), from 0% to 100%. An item is old if they saw it in an earlier phase."""
     confidence: bool = False
+    """Ask for confidence after each answer."""
     feedback: Literal["full", "right-or-wrong", "none"] = "full"
+    """What a learning trial reveals."""
     stimulus_with_feedback: bool = True
+    """Whether the feedback shows the stimulus. It never does where `stimulus_ms` is set."""
     bonus: bool = True
+    """Whether the phase counts toward the bonus."""
     fixation_ms: Pause = 0
+    """A cross before the stimulus."""
     stimulus_ms: Duration | None = None
+    """How long the stimulus shows at most, or each example. By default, until the answer."""
     deadline_ms: Duration | None = None
+    """From the stimulus's onset. After five time-outs in a row the task waits for a key."""
     feedback_delay_ms: Pause = 0
+    """A blank from the answer to the feedback."""
     feedback_duration_ms: Duration | None = None
+    """How long the feedback shows. By default, until a key."""
     gap_ms: Pause = 400
+    """A blank before the next trial."""
 
     @property
     def feedback_given(self) -> str | None:
@@ -175,32 +217,49 @@ class Phase(Section):
 
 class Counterbalance(Section):
     labels: bool = True
+    """Which label names which category. Turn it off if the labels mean something."""
     keys: bool = True
+    """Which label has which button and key."""
     features: bool = True
+    """Which feature draws x1, x2, …, among those that can draw the same values."""
     ends: bool = True
+    """For each feature, whether x is drawn as 1 − x."""
 
 
 class Bonus(Section):
     """Amounts are in the currency's main unit, such as pounds."""
 
     currency: str = Field(min_length=1, max_length=8)
+    """The sign that participants see, such as `"£"`."""
     per_correct: Money = 0
+    """For each answer that matches the trial's category, in tests too."""
     per_criterion: Money = 0
+    """For each phase whose criterion is met."""
     cap: Money
+    """The most that one person earns."""
 
 
 class CategoriesDesign(Section):
     labels: Annotated[list[str], AfterValidator(distinct)] = Field(
         min_length=1, max_length=len(LETTERS)
     )
+    """The names that participants see for A, B, … With one, the answer is yes or no."""
     keys: Annotated[list[Key], AfterValidator(distinct)] = []
+    """One for each button: by default `f` and `j`, or with more `1` to `0`, `o` and `p`."""
     stimuli: Stimuli
+    """How the items are shown."""
     items: dict[Name, Annotated[list[Item], Field(min_length=1, max_length=limits.ITEMS)]] = {}
+    """Sets of items, by name. A set is a list, or the path of a spreadsheet."""
     phases: dict[Name, Phase] = Field(default={}, max_length=limits.PHASES)
+    """The phases, by name. Each begins with a page of instructions."""
     phase_order: list[str] = []
+    """The phases that run; by default all, in the file's order."""
     counterbalance: Counterbalance = Counterbalance()
+    """What is drawn for each participant; `false` for nothing."""
     confidence_points: int = Field(default=5, ge=2, le=9)
+    """The steps of the confidence scale, on the digit keys."""
     bonus: Bonus | None = None
+    """Pay for performance."""
 
     @property
     def categories(self) -> Sequence[str]:
@@ -261,11 +320,20 @@ class CategoriesExclusions(Exclusions):
     """A rule without a threshold is measured, and excludes nobody."""
 
     criterion_missed: bool = False
+    """Exclude anyone who missed a phase's criterion."""
     accuracy: Annotated[float, Field(ge=0, lt=1)] | None = None
+    """Exclude an accuracy at or below this."""
     accuracy_phases: list[str] = []
+    """The phases that `accuracy` covers; by default all."""
     catch_failures: int = Field(default=1, ge=0)
+    """Exclude more failed catch trials than this."""
     too_fast: Share | None = None
+    """Exclude more than this share of answers under `too_fast_ms`."""
     too_fast_ms: Duration = 200
+    """What counts as too fast."""
     same_key: Share | None = None
+    """Exclude more than this share of choices with one button."""
     time_outs: Share | None = None
+    """Exclude more than this share of trials timed out."""
     away_seconds: Annotated[float, Field(ge=0)] | None = None
+    """Exclude more time than this hidden or out of focus in trials. Breaks do not count."""

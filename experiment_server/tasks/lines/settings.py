@@ -27,24 +27,40 @@ Value = Annotated[float, AfterValidator(_is_a_percentage)]
 
 class LinesDesign(Section):
     labels: Labels
+    """Two category names. Which one names A is drawn."""
     keys: Keys = ["f", "j"]
+    """The left and right response keys."""
     dimensions: list[Literal["position", "height"]] = Field(min_length=1)
+    """What the value draws. One is drawn for each participant."""
     reverse: bool
+    """Whether half the participants see v as 100 − v."""
     scale_to_window: bool = False
+    """Scale the display in place of using exact pixels."""
     examples_a: list[Value] = Field(min_length=1, max_length=MOST_EXAMPLES)
+    """The examples of A, as percentages from 1 to 99."""
     examples_b: list[Value] = Field(default=[], max_length=MOST_EXAMPLES)
+    """The examples of B. Without any, the task has one category."""
     test_values: list[Value] = Field(min_length=1, max_length=1000)
+    """The test items."""
 
 
 class LinesCondition(Condition):
     response_type: Literal["choice", "rating"]
+    """A rating is the probability of A."""
     repeats: int = Field(ge=1)
+    """Shuffled blocks of the test items."""
     n_examples: int | None = Field(default=None, ge=1)
+    """How many of A are shown: both ends of the range, and a random rest. By default all."""
     examples_a: list[Value] | None = Field(default=None, min_length=1, max_length=MOST_EXAMPLES)
+    """This condition's own values."""
     n_shown_first: int | None = Field(default=None, ge=1)
+    """Show this many of A, then the `reveal` text, then the rest."""
     story: str = ""
+    """A page before the examples, and so after the checks."""
     reveal: str = ""
+    """The text that announces the remaining examples."""
     reminder: str = ""
+    """A line that stays up during the test."""
 
     def levels(self) -> dict[str, str]:
         return self.factors | {"response_type": self.response_type}
@@ -52,6 +68,7 @@ class LinesCondition(Condition):
 
 class LinesExclusions(Exclusions):
     accuracy: float = Field(default=0.8, ge=0, lt=1)
+    """Exclude a mean response at or below this inside A's range."""
 
 
 class LinesStudy(Study):
