@@ -10,6 +10,7 @@ import tomlkit
 
 import categorylab as cl
 from categorylab.experiment_server.catalogue.files import read_study
+from categorylab.experiment_server.catalogue.versions import design_digest
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.simulation.sessions import rehearse
 from categorylab.stimuli.kinds import KINDS
@@ -86,6 +87,9 @@ def test_a_valid_study_goes_from_simulation_to_the_same_fit_in_every_format(seed
     file_format = ["csv", "xlsx", "parquet"][seed % 3]
     cl.export_study("own", "out", simulated=True, file_format=file_format)
     pd.testing.assert_frame_equal(cl.fit("out", "gcm", include_excluded=True), stored)
+    # With every default written out it is the same design, so that their data are pooled.
+    written, exported = (read_study(Path(f)) for f in ("studies/own.toml", "out/study-v1.toml"))
+    assert design_digest(exported) == design_digest(written)
 
 
 def places(table):

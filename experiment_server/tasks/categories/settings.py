@@ -231,9 +231,9 @@ class Bonus(Section):
 
     currency: str = Field(min_length=1, max_length=8)
     """The sign that participants see, such as `"£"`."""
-    per_correct: Money = 0
+    per_correct: Money = 0.0
     """For each answer that matches the trial's category, in tests too."""
-    per_criterion: Money = 0
+    per_criterion: Money = 0.0
     """For each phase whose criterion is met."""
     cap: Money
     """The most that one person earns."""
