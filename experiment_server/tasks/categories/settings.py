@@ -179,7 +179,7 @@ class Phase(Section):
     break_every: Count | None = None
     """A break after this many trials."""
     catch_trials: int = Field(default=0, ge=0, le=100)
-    """Screens that name the button to press, spread over the phase's full length."""
+    """Screens that name the button to press, spread over the trials that everyone must do."""
     response: Literal["choice", "rating", "old-new"] = "choice"
     """A rating is P(A), from 0% to 100%. An item is old if they saw it in an earlier phase."""
     confidence: bool = False
