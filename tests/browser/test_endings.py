@@ -68,7 +68,7 @@ class Endings:
         assert "close this page" not in said
         assert ("please return or cancel" in said) == (pay == UNPAID and self.recruiter != "plain")
         assert self.page.locator("#code").all_inner_texts() == ([code] if code else [])
-        assert ("REWARD" in self.page.content()) == (screen == "done")
+        assert ("REWARD" in self.page.content()) == (screen == "done" or code == "REWARD")
         if code and self.recruiter == "prolific":
             back = f"https://app.prolific.com/submissions/complete?cc={code}"
             expect(self.page.get_by_role("link")).to_have_attribute("href", back)
@@ -151,3 +151,15 @@ def test_a_full_study_and_a_session_that_is_under_way_elsewhere(server, page):
         ends.open(103).agree()
         ends.open_elsewhere(103, again="b")
         ends.shows("already_started", "browser in which you began", "", None)
+
+
+def test_a_finisher_withdraws_in_an_old_tab_and_keeps_the_code(server, page, open_page):
+    ends = Endings(server, page, "prolific")
+    ends.write()
+    visit = ends.open(101).to_test([2]).press("f")
+    expect(visit.stage).to_contain_text("What we told you about the examples was not true")
+    assert Visit(open_page(), page.url).screen == "debrief"
+    page.get_by_role("button", name="Withdraw", exact=True).click()
+    expect(page.get_by_role("dialog")).to_contain_text("you keep any payment")
+    visit.click("Withdraw and delete")
+    ends.shows("withdrawn", "Your answers are deleted", PAID, "REWARD", reload=True)

@@ -245,7 +245,10 @@ def test_events_outlive_a_lost_reply_an_outage_and_the_tab(server, visit):
     server.start()
     Visit(other, url).press("f")
     wait_until(lambda: len(stored(server, tables.events, kind="focus")) == 120)
-    assert [event.step for event in stored(server, tables.events, kind="blur")] == [2]
+    # The first is stored once. Closing the tab may have been a later loss of focus.
+    blurs = stored(server, tables.events, kind="blur")
+    assert [one.step for one in blurs if one.detail == blurs[0].detail] == [2]
 
     other.evaluate("dispatchEvent(new Event('blur')); location = 'about:blank'")
-    wait_until(lambda: len(stored(server, tables.events, kind="blur")) == 2)
+    other.wait_for_url("about:blank")  # closing a browser in mid-navigation can hang
+    wait_until(lambda: len(stored(server, tables.events, kind="blur")) > len(blurs))
