@@ -79,11 +79,12 @@ def command(source: SourceOptions, output: Path, **options: Any) -> None:
     studies their own analyses. Each table is written as CSV, and the results in APA style as
     results.txt.
     """
-    from categorylab.experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.cli.terminal import print_table, progress_bar
     from categorylab.results import contrast
 
-    loaded = source.load()
-    result = contrast(loaded, **source.arguments, **given(options))
+    with progress_bar("Analysing"):
+        loaded = source.load()
+        result = contrast(loaded, **source.arguments, **given(options))
     stale = result.write(output, with_flags)
     for section in result.sections:
         for table in section.tables:

@@ -31,17 +31,19 @@ from categorylab.experiment_server.cli.sources import SourceOptions, source_opti
 )
 def command(source: SourceOptions, output: Path, models: tuple[str, ...], **options: Any) -> None:
     """Write one page of results, tables and figures."""
+    from categorylab.experiment_server.cli.terminal import progress_bar
     from categorylab.results import write_report
 
-    folder = write_report(
-        source.name,
-        output,
-        models=models,
-        provenance={"Command": _command_line(click.get_current_context())},
-        reword=with_flags,
-        **source.arguments,
-        **given(options),
-    )
+    with progress_bar("Analysing and drawing"):
+        folder = write_report(
+            source.name,
+            output,
+            models=models,
+            provenance={"Command": _command_line(click.get_current_context())},
+            reword=with_flags,
+            **source.arguments,
+            **given(options),
+        )
     click.echo(f"Wrote {output}, with its figures and tables in {folder}.")
 
 

@@ -36,9 +36,12 @@ def command(output: Path, kinds: tuple[str, ...], learners: int, seed: int) -> N
     from categorylab.analysis.papers.theory import theory_tables
     from categorylab.analysis.papers.theory_figures import theory_figures
     from categorylab.analysis.report.style import save
+    from categorylab.experiment_server.cli.terminal import progress_bar
 
-    tables = theory_tables(learners, seed)
-    for name, figure in theory_figures(tables):
-        save(figure, output, name, kinds)
-        write_csv(tables[name], output / f"{name}.csv")
+    with progress_bar("Simulating and drawing") as progress:
+        tables = theory_tables(learners, seed)
+        for done, (name, figure) in enumerate(theory_figures(tables), 1):
+            save(figure, output, name, kinds)
+            write_csv(tables[name], output / f"{name}.csv")
+            progress(done, len(tables))
     click.echo(f"Wrote {len(tables)} figures and their numbers to {output}.")
