@@ -21,6 +21,8 @@ class Result:
 
     @property
     def target(self) -> str:
+        if self.at_most is not None and self.at_least is not None:
+            return f"{self.at_least:g} to {self.at_most:g}"
         if self.at_most is not None:
             return f"≤ {self.at_most:g}"
         return "" if self.at_least is None else f"≥ {self.at_least:g}"
@@ -29,11 +31,9 @@ class Result:
     def verdict(self) -> str:
         if self.value is None:
             return "not run"
-        if self.at_most is not None:
-            return "met" if self.value <= self.at_most else "MISSED"
-        if self.at_least is not None:
-            return "met" if self.value >= self.at_least else "MISSED"
-        return ""
+        low = self.at_least is not None and self.value < self.at_least
+        high = self.at_most is not None and self.value > self.at_most
+        return self.target and ("MISSED" if low or high or self.value != self.value else "met")
 
 
 def best_of(work: Callable[[], object], repeats: int = 3) -> float:

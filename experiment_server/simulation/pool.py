@@ -28,6 +28,7 @@ _KEPT += ["count", "correct", "criterion_window", "criterion_met"]
 class Pool:
     sessions: pd.DataFrame  # a row for each condition and `person`, who counts from 1
     responses: pd.DataFrame  # of the included, as `staged` gives them; `participant` is the row
+    trials: pd.DataFrame  # the same people's whole trial table, if it was asked for
 
     @classmethod
     def simulate(
@@ -38,16 +39,25 @@ class Pool:
         seconds_a_trial: float | None,
         seed: int,
         runner: Runner,
+        whole: bool = False,
     ) -> "Pool":
-        work = partial(_take_all, study, population, seconds_a_trial, seed)
-        sessions, responses = zip(*runner.map(work, blocks(size, PEOPLE_A_JOB)), strict=True)
-        return cls(pd.concat(sessions, ignore_index=True), pd.concat(responses, ignore_index=True))
+        work = partial(_take_all, study, population, seconds_a_trial, seed, whole)
+        parts = zip(*runner.map(work, blocks(size, PEOPLE_A_JOB)), strict=True)
+        return cls(*(pd.concat(part, ignore_index=True) for part in parts))
 
     def by_person(self, means: pd.Series) -> np.ndarray:
         """Means by participant and one more level, shaped (people, conditions, values)."""
         wide = means.droplevel("condition").unstack(means.index.names[0])
         rows = wide.reindex(self.sessions.index).to_numpy(float)
         return rows.reshape(self.sessions["person"].max(), -1, rows.shape[1])
+
+    def overall(self) -> np.ndarray:
+        """Each person's accuracy, or without feedback their P(A): (people, conditions, 1)."""
+        rows = self.responses
+        p_a = rows["rating"].fillna((1.0 * (rows["choice"] == "A")).where(rows["choice"].notna()))
+        each = rows["correct"] if (rows["phase"] == "learn").any() else p_a
+        means = each.astype(float).groupby(rows["participant"]).mean().reindex(self.sessions.index)
+        return means.to_numpy().reshape(self.sessions["person"].max(), -1, 1)
 
     def samplers(self, means: np.ndarray) -> Sequence["PoolSampler"]:
         finished = (self.sessions["ended_by"] != "dropout").to_numpy().reshape(means.shape[:2])
@@ -72,8 +82,13 @@ class PoolSampler:
 
 
 def _take_all(
-    study: Study, population: Population, seconds_a_trial: float | None, seed: int, people: range
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+    study: Study,
+    population: Population,
+    seconds_a_trial: float | None,
+    seed: int,
+    whole: bool,
+    people: range,
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     conditions, rows, included = open_conditions(study), [], {}
     for person in people:
         for place, condition in enumerate(conditions):
@@ -93,6 +108,7 @@ def _take_all(
             if session.included and len(conditions) > 1:
                 included[str(person * len(conditions) + place)] = session
     if not included:
-        return pd.DataFrame(rows), pd.DataFrame()
-    responses = staged(prepare_trials(trial_table(included))).filter(_KEPT)
-    return pd.DataFrame(rows), responses.astype({"participant": int})
+        return pd.DataFrame(rows), pd.DataFrame(), pd.DataFrame()
+    trials = prepare_trials(trial_table(included))
+    responses = staged(trials).filter(_KEPT).astype({"participant": int})
+    return pd.DataFrame(rows), responses, trials if whole else pd.DataFrame()

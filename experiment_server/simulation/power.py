@@ -21,6 +21,7 @@ from categorylab.experiment_server.simulation.gradient_power import (
     critical_values,
     truth,
 )
+from categorylab.experiment_server.simulation.parameter_power import parameter_test, planned_fit
 from categorylab.experiment_server.simulation.pool import Pool
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.replication import Experiment, Test
@@ -37,7 +38,8 @@ from categorylab.experiment_server.simulation.sessions import (
     seed_for,
 )
 from categorylab.experiment_server.simulation.stage_power import stage_tests
-from categorylab.experiment_server.study.settings import Study
+from categorylab.experiment_server.simulation.trial_table import trial_row
+from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks.base import Trial
 
 MOST_PEOPLE = 100_000
@@ -63,7 +65,8 @@ def power(
     sizes: Sequence[int] | None = None,
     population: Population | None = None,
     *,
-    replications: int = 1000,
+    parameter: str | None = None,
+    replications: int | None = None,
     threshold: float = 3,
     target: float = 0.8,
     null: bool = False,
@@ -80,10 +83,14 @@ def power(
 
     A study of test responses to one feature is simulated afresh each time. Any other is recruited
     from a pool of `replications` people a condition, which also gives its sessions' lengths.
+    `parameter` asks instead for the evidence that the conditions differ in that parameter of the
+    population's model, by a hierarchical fit. `replications` is 1,000, or 200 for a parameter.
     """
     runner, study = Runner(workers, dask, progress), load(study, studies_folder)
     conditions = open_conditions(study)
     sizes = sorted(set(_default_sizes(study) if sizes is None else sizes))
+    if replications is None:
+        replications = usual_replications(parameter)
     _check(sizes, replications, threshold, target, seconds_a_trial or 0)
     check_scale(prior_scale)
     population = population or Population()
@@ -101,7 +108,7 @@ def power(
 
     tests: Sequence[Test]
     samplers: Sequence[Sampler]
-    if is_gradient:
+    if is_gradient and not parameter:
         names = [condition.name for condition in conditions]
         tests = compared = comparisons(dict(zip(names, kinds, strict=True)), prior_scale)
         values = critical_values(tested, critical_range, compared)
@@ -111,29 +118,53 @@ def power(
             f"The Bayes factors use the {len(values)} test values from {values[0]:g} to "
             f"{values[-1]:g} and a prior scale of {prior_scale:g}."
         )
-        notes += range_notes(_shown(names, rehearsals), (values[0], values[-1]))
+        notes += range_notes(_rehearsed(conditions, rehearsals), (values[0], values[-1]))
     else:
         if null and len(conditions) == 1:
             raise UserError("With one condition there are no Bayes factors, so no `null=True`.")
+        if parameter and len(conditions) == 1:
+            raise UserError("`parameter=` compares conditions, and this study has only one.")
+        model = get_model(population.model_for(study.task))
+        if parameter:  # so that what cannot be fitted is refused at once
+            planned_fit(_rehearsed(conditions, rehearsals), parameter, model, population)
         if study.task == "plankton" and seconds_a_trial is None:
             seconds_a_trial = SECONDS_A_PLANKTON_TRIAL
         if seconds_a_trial is not None:
             assumed.append(f"A trial takes {seconds_a_trial:g} seconds.")
         size = max(replications, SMALLEST_POOL * (len(conditions) > 1))
-        pool = Pool.simulate(study, population, size, seconds_a_trial, seed, runner)
+        pool = Pool.simulate(
+            study, population, size, seconds_a_trial, seed, runner, bool(parameter)
+        )
         tables, notes = _lengths(study, pool.sessions, sizes)
-        staged = stage_tests(pool, conditions, prior_scale)
-        if not staged:
-            return Power("length", tables, assumed, notes + _if_alike(population))
-        own = pool.samplers(staged[0].means)
+        assumed_of_tests = f"The Bayes factors have a prior scale of {prior_scale:g}."
+        if parameter:
+            if pool.trials.empty:
+                raise UserError("The exclusion rules remove all of these simulated people.")
+            plan = planned_fit(pool.trials, parameter, model, population)
+            fitted = parameter_test(plan, parameter, pool, population, origins, seed, runner)
+            tests, differs, assumed_of_tests = [fitted], fitted.differs, fitted.in_words()
+            own = pool.samplers(pool.overall())
+        else:
+            staged = stage_tests(pool, conditions, prior_scale)
+            if not staged:
+                return Power("length", tables, assumed, notes + _if_alike(population))
+            own = pool.samplers(staged[0].means)
+            tests = staged = [replace(test, means=test.means[:, origins]) for test in staged]
+            differs = {key: is_real for test in staged for key, is_real in test.truth().items()}
         samplers = [own[place] for place in origins]
-        tests = staged = [replace(test, means=test.means[:, origins]) for test in staged]
-        differs = {key: is_real for test in staged for key, is_real in test.truth().items()}
         assumed.append(
-            f"Each study is recruited from a pool of {size:,} simulated people a condition. The "
-            f"Bayes factors have a prior scale of {prior_scale:g}."
+            f"Each study is recruited from a pool of {size:,} simulated people a condition. "
+            + assumed_of_tests
         )
 
+    set_apart = dict.fromkeys(
+        name.rpartition(":")[2] for name in population.settings if ":" in name
+    )
+    notes += [
+        f'For the power to find the difference in {name} itself, add `parameter="{name}"`.'
+        for name in set_apart
+        if not parameter
+    ]
     if null:
         firsts = " or ".join(dict.fromkeys(source.name for source in sources))
         assumed.append(f"The null is true: everyone responds as in {firsts}.")
@@ -151,13 +182,17 @@ def power(
     return Power("evidence", tables, assumed, _warnings(tables, population) + notes)
 
 
-def _shown(conditions: list[str], rehearsals: list[Sequence[Trial]]) -> pd.DataFrame:
-    rows = [
-        (condition, trial.phase, trial.stimulus[0], trial.category)
+def usual_replications(parameter: str | None) -> int:
+    """A hierarchical fit of each study takes far longer than its contrasts."""
+    return 200 if parameter else 1000
+
+
+def _rehearsed(conditions: Sequence[Condition], rehearsals: list[Sequence[Trial]]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"participant": condition.name, "condition": condition.name, **trial_row(trial)}
         for condition, trials in zip(conditions, rehearsals, strict=True)
         for trial in trials
-    ]
-    return pd.DataFrame(rows, columns=["participant", "phase", "x1", "category"])
+    )
 
 
 def _default_sizes(study: Study) -> list[int]:

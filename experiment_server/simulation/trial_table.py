@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from categorylab.experiment_server.simulation.sessions import Session
+from categorylab.experiment_server.tasks.base import Trial
 
 
 def trial_table(sessions: Mapping[str, Session]) -> pd.DataFrame:
@@ -25,10 +26,16 @@ def _rows(name: str, session: Session) -> Iterator[dict[str, Any]]:
             **{column: of_stage.get(column) for column in task.stage_columns},
             **person,
             "trial": number,
-            "phase": trial.phase,
-            **{f"x{feature}": x for feature, x in enumerate(trial.stimulus, 1)},
-            "category": trial.category,
-            "choice": trial.choice,
-            "rating": trial.rating,
+            **trial_row(trial),
             "rt_ms": trial.rt_ms,
         }
+
+
+def trial_row(trial: Trial) -> dict[str, Any]:
+    return {
+        "phase": trial.phase,
+        **{f"x{feature}": x for feature, x in enumerate(trial.stimulus, 1)},
+        "category": trial.category,
+        "choice": trial.choice,
+        "rating": trial.rating,
+    }

@@ -3,6 +3,7 @@
 import numpy as np
 
 BANDWIDTHS = np.geomspace(0.12, 1, 12)  # in standard deviations
+FEWEST_SHARED = 0.2  # the effective share of the draws that suit two approximations
 NEAR_ZERO = 60  # effective draws that a density must rest on
 
 
@@ -38,6 +39,16 @@ def effective_size(draws: np.ndarray) -> np.ndarray:
     correlation = 1 - (within - np.fft.irfft(power.mean(axis=1), axis=0)[:n] / n) / total
     pairs = np.minimum.accumulate(correlation[: n - 1 : 2] + correlation[1::2], axis=0).clip(0)
     return n * chains / np.maximum(2 * pairs.sum(axis=0) - 1, 1)
+
+
+def would_shift(mu: np.ndarray, sigma: np.ndarray, change: np.ndarray, most: float) -> bool:
+    """Whether this change (draws, people) in log-likelihood moves an estimate by `most` SDs."""
+    logs = change.sum(axis=1)
+    weights = np.exp(logs - logs.max())
+    every = np.concatenate([mu, mu[:, 1:] - mu[:, :1], sigma[:, None]], axis=1)
+    shift = (np.average(every, 0, weights) - every.mean(axis=0)) / every.std(axis=0)
+    shared = weights.mean() ** 2 / (weights**2).mean()
+    return not (np.abs(shift).max() < most and shared > FEWEST_SHARED)
 
 
 def log10_bayes_factor(

@@ -7,6 +7,8 @@ from functools import cached_property, partial
 import numpy as np
 
 from categorylab.analysis.fitting.hierarchy.chains import CHAINS, Chains, Groups, flat
+from categorylab.analysis.fitting.hierarchy.diagnostics import would_shift
+from categorylab.analysis.fitting.hierarchy.importance import evenly
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
 
 NODES = {1: 96, 2: 40, 3: 22}  # along each axis, by the number of axes
@@ -14,7 +16,6 @@ ZOOMS = 2
 # On every other node, errors are at least four times as large. There an estimate may move by this
 # many posterior standard deviations, and so by about 3% of its interval's width on the whole grid.
 MOST_SHIFT = 0.5
-FEWEST_SHARED = 0.2  # the effective share of the draws that suit both grids
 MOST_IN_A_CELL = 0.7  # of one person's posterior, along one axis
 CHECKED_DRAWS = 400
 
@@ -92,8 +93,7 @@ class Grid:
 
     def draw(self, posterior: np.ndarray, size: int, chance: np.random.Generator) -> np.ndarray:
         """z (size, people, axes), from the posterior of `people`."""
-        evenly = (np.arange(size) + 0.5) / size
-        cell = np.array([np.searchsorted(p.cumsum(), evenly * p.sum()) for p in posterior]).T
+        cell = evenly(posterior, size).T
         places = enumerate(np.unravel_index(cell, posterior.shape[1:]))
         z = [chance.uniform(self._cells(i)[at], self._cells(i)[at + 1]) for i, at in places]
         return np.stack(z, axis=-1)
@@ -111,12 +111,7 @@ class Grid:
     def too_coarse(self, groups: Groups, mu: np.ndarray, sigma: np.ndarray) -> bool:
         """Whether these draws (draws, …) would be others on a grid half as fine."""
         fine, coarse = (g.terms(g.by_condition(groups), mu, sigma) for g in (self, self.halved()))
-        logs = (coarse - fine).sum(axis=1)
-        weights = np.exp(logs - logs.max())
-        every = np.concatenate([mu, mu[:, 1:] - mu[:, :1], sigma[:, None]], axis=1)
-        shift = (np.average(every, 0, weights) - every.mean(axis=0)) / every.std(axis=0)
-        shared = weights.mean() ** 2 / (weights**2).mean()
-        return bool(np.abs(shift).max() > MOST_SHIFT or shared < FEWEST_SHARED)
+        return would_shift(mu, sigma, coarse - fine, MOST_SHIFT)
 
 
 def blurs_people(posterior: np.ndarray) -> np.ndarray:

@@ -5,16 +5,27 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting.hierarchy.chains import KEPT, Groups, flat
-from categorylab.analysis.fitting.hierarchy.diagnostics import r_hat
+from categorylab.analysis.fitting.hierarchy.chains import (
+    ENOUGH,
+    KEPT,
+    Chains,
+    Groups,
+    flat,
+    least_worth,
+)
+from categorylab.analysis.fitting.hierarchy.diagnostics import r_hat, would_shift
 from categorylab.analysis.fitting.hierarchy.exact import ExactChains
 from categorylab.analysis.fitting.hierarchy.grid import NODES, Grid, blurs_people, located, some
+from categorylab.analysis.fitting.hierarchy.importance import evenly, sampled
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
 
 FINER = (1, 1.5)  # grids that are tried in turn
 MOST_CELLS = 40_000_000  # of all people
 DRAWS_A_PERSON = 1000
 USUAL_STEPS = 8 * KEPT
+TRIAL_STEPS = 200  # which show whether exact chains will do
+MOST_SHIFT = 0.25  # in standard deviations, on half of the importance samples
+FEWEST_POINTS = 100  # effective ones, for a person
 PERSON_R_HAT = 1.1
 TOO_COARSE = "the grid under each person's likelihood is too coarse"
 
@@ -40,6 +51,7 @@ def posterior(
     """`steps` asks for exact chains of at most that length, or with 0 for grids alone.
 
     Otherwise grids come first. Exact chains follow if those fail and `affordable` steps are enough.
+    Where those are slow to mix, importance samples take their place, if they prove accurate.
     """
     chance, k = np.random.default_rng(seed), start.shape[1]
     sizes = grid_sizes(*start.shape)
@@ -52,12 +64,41 @@ def posterior(
         if affordable < KEPT or not (found.doubts or found.unsettled.any()):
             return found
         start = np.median(found.z, axis=0)
-    steps = steps or min(affordable, USUAL_STEPS)
+    asked, steps = bool(steps), steps or min(affordable, USUAL_STEPS)
     chains = ExactChains(likelihood, groups, start, chance)
     chains.warm_up(30, 50, 80, max(140, steps // 16))
+    if not asked:
+        draws = chains.run(TRIAL_STEPS)
+        if least_worth(*draws[:2]) * max(steps, KEPT) / TRIAL_STEPS < ENOUGH:
+            found = by_importance(likelihood, groups, draws, chance)
+            if not found.doubts:
+                return found
     mu, sigma, z = chains.sample(steps)
     apart = r_hat(z.reshape(*z.shape[:2], -1)).reshape(start.shape).max(axis=1)
     return Posterior(mu, sigma, flat(z), ~(apart < PERSON_R_HAT), "exact")
+
+
+def by_importance(
+    likelihood: Likelihood, groups: Groups, seen: list[np.ndarray], chance: np.random.Generator
+) -> Posterior:
+    points = sampled(likelihood, groups, list(map(flat, seen)), chance)
+    chains = Chains(groups, points.terms, seen[0][-1], seen[1][-1], chance)
+    chains.learn(*map(flat, seen[:2]))
+    chains.warm_up(50, 100, 150)
+    mu, sigma = chains.sample(2 * KEPT)
+    few = some([mu, sigma])
+    uneven = would_shift(
+        few[0], few[1], points.halved().terms(*few) - points.terms(*few), MOST_SHIFT
+    )
+    people = points.people(*few)
+    z = points.z[np.arange(len(people)), evenly(people, DRAWS_A_PERSON).T]
+    # Copies of one point count as one.
+    same = [np.unique(own[:, 0], return_inverse=True)[1] for own in points.z]
+    worth = np.array(
+        [1 / (np.bincount(*each) ** 2).sum() for each in zip(same, people, strict=True)]
+    )
+    doubts = ["the importance weights are too uneven"] * uneven
+    return Posterior(mu, sigma, z, worth < FEWEST_POINTS, "importance", doubts)
 
 
 def grid_sizes(people: int, axes: int) -> list[int]:

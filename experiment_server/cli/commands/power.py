@@ -37,10 +37,15 @@ def _sizes(ctx: click.Context, option: click.Parameter, text: str | None) -> lis
     help="People who start, in all conditions together. [default: ¼, ½, 1 and 2 times the quotas]",
 )
 @click.option(
+    "--parameter",
+    metavar="NAME",
+    help="Look for a difference in this parameter of the model, as `fit --hierarchical` does.",
+)
+@click.option(
     "--replications",
-    default=1000,
-    show_default=True,
-    help="Simulated studies and, except for lines, people in each condition's pool.",
+    type=int,
+    help="Simulated studies and, except for lines, people in each condition's pool. "
+    "[default: 1000; with --parameter, 200]",
 )
 @click.option("--threshold", default=3.0, show_default=True, help="The Bayes factor that counts.")
 @click.option("--target", default=0.8, show_default=True, help="The power to recruit for.")
@@ -71,8 +76,10 @@ def command(study: str, output: Path, **options: Any) -> None:
     """
     from categorylab.analysis.report.power_figures import completion_curves, power_curves
     from categorylab.experiment_server.cli.terminal import progress_bar
-    from categorylab.experiment_server.simulation.power import power
+    from categorylab.experiment_server.simulation.power import power, usual_replications
 
+    if options["replications"] is None:
+        options["replications"] = usual_replications(options["parameter"])
     given = {name: value for name, value in options.items() if value is not None}
     with progress_bar("Simulating") as progress:
         result = power(study, progress=progress, **given)
@@ -133,6 +140,8 @@ def _show_evidence(power: "pd.DataFrame", recruitment: "pd.DataFrame") -> None:
     for (kind, comparison), own in power.groupby(by, sort=False):
         real, difference = own["truth"].iloc[0] == "effect", 100 * own["difference"].iloc[-1]
         size = f", by {difference:+.1f} points" if difference == difference else ""
+        if kind == "parameter":
+            size = size and f", by an estimated {difference / 100:+.2f}"
         truth = f"the conditions differ{size}" if real else "the null is true"
         click.secho(f"\n{comparison} ({kind}s): {truth}", bold=True)
         print_table(
@@ -149,7 +158,8 @@ def _show_evidence(power: "pd.DataFrame", recruitment: "pd.DataFrame") -> None:
         )
         for need in needs.get_group((kind, comparison)).itertuples():
             side = "for" if real else "against"
-            click.echo(f"{need.target:.0%} chance of evidence {side} {need.model}: {need.advice}.")
+            what = "a difference" if kind == "parameter" else need.model
+            click.echo(f"{need.target:.0%} chance of evidence {side} {what}: {need.advice}.")
     click.echo()
 
 

@@ -1,0 +1,42 @@
+"""Parameters by condition, in the report and in the notebook of the docs."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from categorylab.experiment_server.cli import main
+from tests.documents import DOCS
+
+
+@pytest.mark.parametrize("lower", [True, False])
+def test_the_report_finds_a_lower_pi_under_one_story_only_if_it_is_there(lower):
+    line = "simulate plankton-stories -n 45 --seed 1" + " --fix dependent:pi=0.5" * lower
+    CliRunner().invoke(main, line.split())
+    result = CliRunner().invoke(main, ["report", "plankton-stories", "--simulated", "-o", "r.html"])
+    assert result.exit_code == 0, result.output
+    opening = Path("r.html").read_text(encoding="utf-8").split("Method</h2>")[0]
+    assert "In a hierarchical fit of disc-lm" in opening
+    for other in ("none", "independent"):
+        assert (f"lower in dependent than in {other}" in opening) == lower
+    found = pd.read_csv("r_files/group.csv").query("bayes_factor >= 3")
+    assert list(found["parameter"]) == ["pi"] * 2 * lower
+    assert Path("r_files/parameters.pdf").exists()
+
+
+def test_the_notebook_runs_and_finds_what_it_simulated():
+    nbclient, nbformat = map(pytest.importorskip, ("nbclient", "nbformat"))
+    notebook = nbformat.read(DOCS / "hierarchical.ipynb", as_version=4)
+    saving = "shrunken.group.to_csv('group.csv'); summary.to_csv('summary.csv')"
+    notebook.cells.append(nbformat.v4.new_code_cell(saving))
+    nbclient.execute(notebook, cwd=".")
+    shown = [
+        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ())
+    ]
+    assert sum("image/png" in data for data in shown) == 2
+    rows = pd.read_csv("group.csv").query("quantity == 'difference'").set_index("parameter")
+    assert rows.loc["w1", "low"] < 1.5 < rows.loc["w1", "high"]
+    assert rows.loc["w1", "bayes_factor"] > 10 > 1 > rows.loc["specificity", "bayes_factor"]
+    best = pd.read_csv("summary.csv").query("protected_exceedance > 0.9")
+    assert list(best["model"]) == ["gcm", "gcm"]
