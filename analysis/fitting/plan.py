@@ -1,4 +1,4 @@
-"""One model and the data, as jobs for the workers and then as a table."""
+"""Who can be fitted by a model, the jobs that fit them, and the rows that result."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

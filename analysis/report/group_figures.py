@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.hierarchy.group_fits import parts_of
 from categorylab.analysis.fitting.scoring import fitted_by
+from categorylab.analysis.report.numbers import SUPERSCRIPT
 from categorylab.analysis.report.style import (
     FAINT,
     GREY,
@@ -70,12 +71,15 @@ def _intervals(axes: Axes, rows: pd.DataFrame, title: str, label: str) -> None:
 def _logit_axis(axes: Axes, low: float, high: float) -> None:
     """So that .99 and .9999 lie apart."""
     axes.set_xscale("logit")
-    nines = 10.0 ** -np.arange(1, 13)
-    ticks = np.r_[nines[::-1], 0.5, 1 - nines]
-    ticks = ticks[(ticks >= low) & (ticks <= high)]
-    ticks = ticks[:: len(ticks) // 5 + 1]
+    labels = {0.5: ".5"}
+    for digits in range(1, 16):
+        small, power = 10.0**-digits, f"10{str(-digits).translate(SUPERSCRIPT)}"
+        labels[small] = f"{small:.3f}".strip("0") if digits < 4 else power
+        labels[1 - small] = "." + "9" * digits if digits < 4 else f"1−{power}"
+    ticks = sorted(tick for tick in labels if low <= tick <= high)
+    ticks = ticks[len(ticks) // 8 :: len(ticks) // 3 + 1]
     if len(ticks) > 1:
-        axes.set_xticks(ticks, [f"{tick:.12f}".strip("0") for tick in ticks])
+        axes.set_xticks(ticks, [labels[tick] for tick in ticks])
         axes.minorticks_off()
 
 

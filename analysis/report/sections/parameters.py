@@ -85,8 +85,9 @@ def section(result: Contrast) -> Section:
         + "For pi, which people hold at the very ends of its range, both were six times as wide. "
         * model.startswith("disc-lm")
         + "Bayes factors are Savage–Dickey ratios. The other parameters kept their defaults, with "
-        "no lapses and no response scaling, so a difference in how decisively people respond may "
-        "show as one in these parameters."
+        "no lapses and no response scaling, so the estimates absorb how decisively people respond. "
+        "Those who always pick the likelier category get more extreme values, and a difference "
+        "in decisiveness may show as one in these parameters."
     )
     if meanings and model.startswith(("gcm", "prototype", "bayesian", "disc-lm")):
         method += f" In this model, {listed(meanings)}."
