@@ -11,7 +11,7 @@ from categorylab.analysis.fitting.hierarchy.group_fits import ADVICE, parts_of
 from categorylab.analysis.fitting.scoring import fitted_by, scored
 from categorylab.analysis.models import Model
 from categorylab.analysis.papers.jarecki.criterion import WINDOW, seem_ended_by_criterion
-from categorylab.analysis.report.numbers import sampled_bayes_factor
+from categorylab.analysis.report.numbers import probability, sampled_bayes_factor
 from categorylab.experiment_server.cli.flags import with_flags
 from categorylab.experiment_server.cli.terminal import print_table
 
@@ -170,11 +170,17 @@ def show_group(group: pd.DataFrame) -> None:
                 *(_number("", value) for value in (r.estimate, r.low, r.high)),
                 f"{r.ess:,}",
                 "" if pd.isna(r.bayes_factor) else sampled_bayes_factor(r.bayes_factor),
+                "" if pd.isna(r.p_holm) else probability(r.p_holm),
             )
             for r in rows.itertuples()
         ]
-        headings = ["", "", "condition", "scale", "median", "2.5%", "97.5%", "ESS", "BF10"]
+        headings = ["", "", "condition", "scale", "median", "2.5%", "97.5%", "ESS", "BF10", "p"]
         print_table(headings, cells, f"Hierarchical fit of {label.removeprefix('model ')}")
+        if rows["p_holm"].notna().any():
+            click.echo(
+                "p is a rank test of people's own best fits, with Holm's correction. Unlike the "
+                "Bayes factor, it does not assume that the model is right."
+            )
         if not rows["converged"].all():
             click.secho(f"NOT CONVERGED: {rows['doubts'].iloc[0]}. {with_flags(ADVICE)}", bold=True)
 

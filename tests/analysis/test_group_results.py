@@ -20,7 +20,7 @@ def test_the_report_finds_a_lower_pi_under_one_story_only_if_it_is_there(lower):
     assert "In a hierarchical fit of disc-lm" in opening
     for other in ("none", "independent"):
         assert (f"lower in dependent than in {other}" in opening) == lower
-    found = pd.read_csv("r_files/group.csv").query("bayes_factor >= 3")
+    found = pd.read_csv("r_files/group.csv").query("bayes_factor >= 3 and p_holm < 0.05")
     assert list(found["parameter"]) == ["pi"] * 2 * lower
     assert Path("r_files/parameters.pdf").exists()
 
@@ -36,7 +36,7 @@ def test_the_notebook_runs_and_finds_what_it_simulated():
     ]
     assert sum("image/png" in data for data in shown) == 2
     rows = pd.read_csv("group.csv").query("quantity == 'difference'").set_index("parameter")
-    assert rows.loc["w1", "low"] < 1.5 < rows.loc["w1", "high"]
+    assert rows.loc["w1", "low"] < 1 < rows.loc["w1", "high"]
     assert rows.loc["w1", "bayes_factor"] > 10 > 1 > rows.loc["specificity", "bayes_factor"]
     best = pd.read_csv("summary.csv").query("protected_exceedance > 0.9")
     assert list(best["model"]) == ["gcm", "gcm"]

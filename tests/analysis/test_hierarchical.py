@@ -93,6 +93,12 @@ def test_the_bayes_factor_and_the_shrinkage_are_those_of_plain_integration(integ
     assert person > 6 / 20 + 0.05
 
 
+def test_the_rank_test_is_scipys():
+    group = cl.fit(coin_tossers(COUNTS, 20), "guessing", hierarchical=True).group
+    expected = stats.mannwhitneyu(*COUNTS, use_continuity=False, method="asymptotic").pvalue
+    assert group["p_holm"].max() == pytest.approx(expected, rel=0.3)  # fits need not tie exactly
+
+
 def test_the_seed_settles_the_result_and_the_workers_do_not():
     trials = respond(gratings(8, 200), "gcm", {"specificity": 8})
     one, same, other = (

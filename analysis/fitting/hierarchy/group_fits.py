@@ -14,7 +14,7 @@ from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.hierarchy.chains import CHAINS, Groups
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
 from categorylab.analysis.fitting.hierarchy.posterior import posterior
-from categorylab.analysis.fitting.hierarchy.tables import group_tables, person_table
+from categorylab.analysis.fitting.hierarchy.tables import group_tables, person_table, rank_tests
 from categorylab.analysis.fitting.plan import UNLIKE_SCALES, Plan
 from categorylab.analysis.models.base import Vectorised
 from categorylab.analysis.parallel import Runner
@@ -97,6 +97,7 @@ def shrink(
             found = posterior(likelihood, model.groups, model.start, seed, steps, int(affordable))
             people, cell = person_table(found, likelihood, likelihood.scales.space.estimated)
         group, drawn = group_tables(found, likelihood.scales, model.bearing, cell)
+        group.insert(group.columns.get_loc("bayes_factor") + 1, "p_holm", rank_tests(group, own))
         for column in people:  # A parameter stays empty for those on whom it has no bearing.
             name = column if column in own else column.rpartition("_")[0]
             table[column] = people[column].set_axis(model.people).where(own[name].notna())

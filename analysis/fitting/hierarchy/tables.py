@@ -1,7 +1,8 @@
 """A posterior as tables: of the groups, of its draws, and of each person."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,24 @@ def _quantities(
 
 def difference_name(first: str, second: str) -> str:
     return f"{second} minus {first}"
+
+
+def rank_tests(group: pd.DataFrame, own: pd.DataFrame) -> pd.Series:
+    """For each difference, the rank-sum p on people's `own` best fits, with Holm's correction.
+
+    A Bayes factor is only as good as the model. This holds its error rate under a wrong one too.
+    """
+    names = own["condition"].unique()
+    pairs = {difference_name(*pair): pair for pair in permutations(names, 2)}
+    p = pd.Series(np.nan, group.index)
+    for row in group[group["quantity"] == "difference"].itertuples():
+        both = own[own["condition"].isin(pairs[row.condition])]
+        ranks = both[row.parameter].rank()
+        each = ranks.groupby(both["condition"])
+        error = np.sqrt(ranks.var() * (1 / each.count()).sum())
+        p[row.Index] = math.erfc(np.ptp(each.mean()) / (error + 1e-12) / 2**0.5)
+    p = p.dropna().sort_values()
+    return (p * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(group.index)
 
 
 def _doubts(table: pd.DataFrame) -> Iterator[str]:

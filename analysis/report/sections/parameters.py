@@ -8,11 +8,14 @@ import pandas as pd
 from markupsafe import Markup
 
 from categorylab.analysis.fitting.hierarchy.tables import difference_name
+from categorylab.analysis.report.effects import ALPHA
 from categorylab.analysis.report.group_figures import plot_group
 from categorylab.analysis.report.numbers import (
     interval,
     listed,
     number,
+    p_relation,
+    probability,
     sampled_bayes_factor,
     significant,
 )
@@ -56,6 +59,7 @@ LAYOUTS = {
             "Scale": "scale",
             "Median [95% CrI]": _estimate,
             "BF₁₀": lambda r: sampled_bayes_factor(r.bayes_factor) if r.bayes_factor >= 0 else "",
+            "p (Holm)": lambda r: probability(r.p_holm) if r.p_holm >= 0 else "",
             "ESS": lambda r: f"{r.ess:,}",
         },
         "A location is the median of a condition’s population, in the parameter’s own units. The "
@@ -87,7 +91,9 @@ def section(result: Contrast) -> Section:
         + "Bayes factors are Savage–Dickey ratios. The other parameters kept their defaults, with "
         "no lapses and no response scaling, so the estimates absorb how decisively people respond. "
         "Those who always pick the likelier category get more extreme values, and a difference "
-        "in decisiveness may show as one in these parameters."
+        "in decisiveness may show as one in these parameters. Since a Bayes factor assumes that the "
+        "model is right, a difference also had to pass a rank-sum test of participants’ own best "
+        "fits, with Holm’s correction over all differences."
     )
     if meanings and model.startswith(("gcm", "prototype", "bayesian", "disc-lm")):
         method += f" In this model, {listed(meanings)}."
@@ -106,27 +112,27 @@ def section(result: Contrast) -> Section:
     return Section(TITLE, [finding], [method, *details], [figure], shown(result.tables, LAYOUTS))
 
 
-def _factor(factor: float) -> Markup:
-    text = sampled_bayes_factor(factor)
-    return Markup("BF<sub>10</sub> {}").format(text if text[0] == ">" else f"= {text}")
+def _evidence(row: Any) -> Markup:
+    text = sampled_bayes_factor(row.bayes_factor)
+    factor = text if text[0] == ">" else f"= {text}"
+    return Markup("BF<sub>10</sub> {}, <i>p</i> {}").format(factor, p_relation(row.p_holm))
 
 
 def _found(parameter: str, rows: pd.DataFrame, pairs: dict[str, tuple[str, str]]) -> Markup:
-    clear = rows[rows["bayes_factor"] >= EVIDENCE].nlargest(len(rows), "bayes_factor")
+    clear = rows[(rows["bayes_factor"] >= EVIDENCE) & (rows["p_holm"] < ALPHA)]
+    clear = clear.sort_values("bayes_factor", ascending=False)
     if clear.empty:
-        most = rows["bayes_factor"].max()
+        most = rows.loc[rows["bayes_factor"].idxmax()]
         verdict = (
             f"the evidence was against a difference between conditions in {parameter}"
-            if most <= 1 / EVIDENCE
+            if most.bayes_factor <= 1 / EVIDENCE and rows["p_holm"].min() >= ALPHA
             else f"{parameter} did not clearly differ between conditions"
         )
-        return Markup("{} ({}{})").format(verdict, "largest " * (len(rows) > 1), _factor(most))
+        return Markup("{} ({}{})").format(verdict, "largest " * (len(rows) > 1), _evidence(most))
     each = []
     for row in clear.head(MOST_NAMED).itertuples():
         lower, higher = pairs[row.condition][:: 1 if row.estimate > 0 else -1]
-        each.append(
-            Markup("lower in {} than in {} ({})").format(lower, higher, _factor(row.bayes_factor))
-        )
+        each.append(Markup("lower in {} than in {} ({})").format(lower, higher, _evidence(row)))
     each += [Markup(f"different in {len(clear) - len(each)} more of the pairs")] * (
         len(clear) > len(each)
     )
@@ -135,7 +141,7 @@ def _found(parameter: str, rows: pd.DataFrame, pairs: dict[str, tuple[str, str]]
 
 def _details(parameter: str, rows: pd.DataFrame) -> Markup:
     each = [
-        Markup("{} was {}, {}").format(row.condition, _estimate(row), _factor(row.bayes_factor))
+        Markup("{} was {}, {}").format(row.condition, _estimate(row), _evidence(row))
         for row in rows.itertuples()
     ]
     opening = f"For {parameter} on the {rows['scale'].iloc[0]} scale, with 95% credible intervals"
