@@ -91,8 +91,8 @@ def section(result: Contrast) -> Section:
         + "Bayes factors are Savage–Dickey ratios. The other parameters kept their defaults, with "
         "no lapses and no response scaling, so the estimates absorb how decisively people respond. "
         "Those who always pick the likelier category get more extreme values, and a difference "
-        "in decisiveness may show as one in these parameters. Since a Bayes factor assumes that the "
-        "model is right, a difference also had to pass a rank-sum test of participants’ own best "
+        "in decisiveness may show as one in these parameters. Since a Bayes factor assumes that "
+        "the model is right, a difference also had to pass a rank-sum test of people’s own best "
         "fits, with Holm’s correction over all differences."
     )
     if meanings and model.startswith(("gcm", "prototype", "bayesian", "disc-lm")):
