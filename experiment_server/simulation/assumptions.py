@@ -14,6 +14,8 @@ LEANING = 2.2
 LEANING_WITH_ONE_CATEGORY = 3.5
 # With DISC-LM, this gives about the trials to criterion of Jarecki et al.'s Experiment 1.
 DELTA = (1.0, 90.0)
+# Times a scale's default. With the GCM on `gratings`, accuracy then has an SD of about .1.
+OF_THE_DEFAULT = (0.25, 1.75)
 
 
 def as_people_differ(population: Population, study: Study, leaning: float = 0) -> Population:
@@ -25,6 +27,19 @@ def as_people_differ(population: Population, study: Study, leaning: float = 0) -
     if model.name.startswith("disc-lm") and "delta" not in model.pinned:
         return replace(population, settings={"delta": DELTA, **population.settings})
     return population
+
+
+def with_scales_varied(population: Population, study: Study) -> Population:
+    """People differ in each scale that the model fits, such as specificity, unless it is stated."""
+    model, (low, high) = get_model(population.model_for(study.task)), OF_THE_DEFAULT
+    stated = {*model.pinned, *(name.rpartition(":")[2] for name in population.settings)}
+    varied = {
+        name: (max(low * p.default, p.bounds[0]), min(high * p.default, p.bounds[1]))
+        for name, p in model.parameters_for(2).items()
+        if p.free and p.scale == "log" and p.default > 0 and not (p.weight or p.needs)
+        if name not in stated
+    }
+    return replace(population, settings={**varied, **population.settings})
 
 
 def usual_leaning(trials: Sequence[Trial]) -> float:

@@ -99,6 +99,8 @@ def power(
     is_gradient = all(tested) and study.task != "categories"
     leaning = assumptions.usual_leaning(rehearsals[0]) if is_gradient else 0
     population = assumptions.as_people_differ(population, study, leaning)
+    if study.task == "categories":
+        population = assumptions.with_scales_varied(population, study)
     assumed, notes = _in_words(study, population, rehearsals), list[str]()
     tables: dict[str, pd.DataFrame] = {}
     kinds = ["choice" if not trials or trials[0].rating is None else "rating" for trials in tested]

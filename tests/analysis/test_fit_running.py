@@ -58,5 +58,5 @@ def test_ctrl_c_stops_threads_and_processes_and_writes_nothing(people, models):
         os.killpg(process.pid, signal.SIGINT)
         # The pipe closes only when every worker has ended too.
         _, said = process.communicate(timeout=20)
-    assert (process.returncode, said.splitlines()[1:]) == (1, ["", "Aborted!"])
+    assert (process.returncode, said.partition("\n")[2].split()) == (1, ["Aborted!"])
     assert not Path("out").exists()

@@ -263,3 +263,10 @@ def test_any_study_has_power_where_its_conditions_differ_and_not_under_the_null(
     table = run("own", [40], people, replications=20, null=True).tables["power"]
     assert set(table["truth"]) == {"no effect"}
     assert table["p_for"].mean() < 0.1
+
+
+def test_people_differ_by_default_in_any_study():
+    """Crossley's 19 people have an SD of .067 in accuracy; identical ones would have .03."""
+    result = run("gratings", [80], replications=5)
+    assert result.tables["conditions"]["sd_between_people"].between(0.05, 0.12).all()
+    assert "specificity uniform from 5 to 35" in result.assumptions[0]

@@ -95,6 +95,7 @@ exclusions = { catch_failures = 0 }
 labels = ["Dax", "Wug", "Fep"]
 keys = ["f", "g", "h"]
 stimuli = { kind = "text" }
+counterbalance = { labels = true }
 items.old = [
     { name = "a", text = "fever", category = "A" },
     { name = "b", text = "cough", category = "B" },

@@ -138,15 +138,13 @@ def test_the_order_of_phases_is_part_of_the_design():
 
 def test_check_shows_phases_and_items_and_what_may_not_be_meant():
     example("three")
-    pictures()
-    said = categorylab("check", "three", "pictures").stdout
+    said = categorylab("check", "three").stdout
     for line in (
         "Phases in delayed (3 to 10 min):",
         "training: learn, 8 to 80 trials in up to 20 blocks, until 90% right in 2 blocks in a row "
         "(feedback delay 2500 ms)",
         "old, B 20%, C 80%: c1",
         "the stimulus comes back with the delayed feedback",
-        "which category is called Dax is drawn",
     ):
         assert line in said
 

@@ -21,6 +21,7 @@ conditions = [{ name = "only", quota = 5 }]
 [design]
 labels = ["Red", "Blue"]
 stimuli = { kind = "image" }
+counterbalance = { labels = true }
 phases.training = { kind = "learn", items = ["birds"] }
 items.birds = [
     { name = "red", image = "mine/red.png", category = "A" },

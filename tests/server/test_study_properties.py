@@ -61,6 +61,7 @@ def random_study(seed):
         "stimuli": {"kind": kind} | ({} if kind == "text" else {"features": features}),
         "items": {"old": old, "new": [item("n1"), item("n2")], "newer": [item("n3")]},
         "phases": phases,
+        "counterbalance": {"labels": True},
     }
     if maybe():
         design["bonus"] = {"currency": "£", "per_correct": 0.01, "cap": 0.1}
@@ -141,3 +142,14 @@ def test_check_notes_a_misspelt_factor_and_a_rule_that_cannot_fire():
     notes = " ".join(cl.check(save(study)).notes)
     assert "different factors (feeback; feedback)" in notes
     assert "can exclude nobody" in notes
+
+
+def test_own_images_or_texts_must_say_whether_their_labels_may_be_drawn():
+    study = next(
+        s for s in map(random_study, range(40)) if "features" not in s["design"]["stimuli"]
+    )
+    study["design"]["counterbalance"] = {"keys": False}
+    with pytest.raises(UserError, match=r"whether the labels mean something.*line \d+"):
+        read_study(save(study))
+    study["design"]["counterbalance"] = False
+    assert not read_study(save(study)).design.counterbalance.labels

@@ -217,7 +217,8 @@ class Phase(Section):
 
 class Counterbalance(Section):
     labels: bool = True
-    """Which label names which category. Turn it off if the labels mean something."""
+    """Which label names which category. Turn it off if the labels mean something. With images or
+    texts it has no default."""
     keys: bool = True
     """Which label has which button and key."""
     features: bool = True

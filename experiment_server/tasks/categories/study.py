@@ -15,6 +15,12 @@ from categorylab.experiment_server.tasks.categories.settings import (
 )
 from categorylab.experiment_server.tasks.categories.spreadsheet import read_items
 
+LABELS_MAY_MEAN_SOMETHING = (
+    "say whether the labels mean something: if they do, as Finch does, add "
+    "`counterbalance = { labels = false }` under [design]; to draw them for each person, "
+    "write `true`"
+)
+
 
 class CategoriesStudy(Study):
     design: CategoriesDesign
@@ -37,6 +43,10 @@ class CategoriesStudy(Study):
                         yield Mistake((*place, "items", name), str(error))
             if isinstance(varies := design.get("counterbalance"), bool):
                 design["counterbalance"] = dict.fromkeys(Counterbalance.model_fields, varies)
+            is_own = _table(design, "stimuli").get("kind") in tuple(OWN_CONTENT)
+            said = _table(common, "counterbalance") | _table(design, "counterbalance")
+            if is_own and "labels" not in said:  # Either guess could spoil a study.
+                yield Mistake((*place, "stimuli", "kind"), LABELS_MAY_MEAN_SOMETHING)
             for name, phase in _table(design, "phases").items():
                 is_whole = isinstance(phase, dict) and "kind" in phase
                 if name not in (known := _table(common, "phases")) and not is_whole:
@@ -79,15 +89,7 @@ class CategoriesStudy(Study):
 
     def doubts(self) -> list[str]:
         designs = [self.under(condition).design for condition in self.conditions]
-        doubts = [*super().doubts(), *checking.doubts(designs)]
-        is_said = "labels" in self.design.counterbalance.model_fields_set
-        if self.design.stimuli.kind in OWN_CONTENT and self.design.labels[1:] and not is_said:
-            doubts.append(
-                f"design.labels: which category is called {self.design.labels[0]} is drawn for "
-                "each person. Set design.counterbalance.labels to false if the labels mean "
-                "something, or else to true."
-            )
-        return doubts
+        return [*super().doubts(), *checking.doubts(designs)]
 
 
 def _table(table: Any, key: str) -> dict[str, Any]:
