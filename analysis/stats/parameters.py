@@ -14,7 +14,7 @@ from categorylab.analysis.fitting.space import Options
 from categorylab.analysis.models import Model, get_model
 from categorylab.analysis.stats.result import Findings
 
-MOST_WORK = 3e9  # as `Layout.work` counts it: some seconds
+MOST_WORK = 1.5e9  # as `Layout.work` counts it: some seconds
 WORK_A_CELL = 1000  # of the chains, for one person
 
 

@@ -58,6 +58,7 @@ def posterior(
     if steps == 0:
         if not sizes:
             raise AnalysisError(f"A grid over {k} parameters is too large. Leave out `steps=0`.")
+        sizes = sizes[: 1 if k > 2 else None]  # a finer cube would take too long
         return on_a_grid(likelihood, groups, start, chance, sizes, 2 * KEPT)[1]
     if sizes and steps is None:
         found = on_a_grid(likelihood, groups, start, chance, sizes, USUAL_STEPS)[1]
