@@ -9,17 +9,19 @@ from categorylab.analysis import fitting
 from categorylab.analysis.errors import notes_log
 from categorylab.analysis.fitting.hierarchy.group_fits import ADVICE, GroupFits
 from categorylab.analysis.fitting.notes import log_notes
-from categorylab.sources import SourceLike, load_source, takes_source
+from categorylab.sources import SourceLike, load_source, source_arguments, takes_source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@takes_source
 @wraps(fitting.fit)
-def fit(trials: pd.DataFrame, *args: Any, **kwargs: Any) -> pd.DataFrame:
-    log_notes(trials[trials["included"]])
-    fits = fitting.fit(trials, *args, **kwargs)
+def fit(trials: SourceLike, *args: Any, **kwargs: Any) -> pd.DataFrame:
+    source = load_source(trials, **source_arguments(kwargs))
+    log_notes(source.trials[source.trials["included"]])
+    if kwargs.get("hierarchical"):
+        kwargs["factors"] = source.factors(kwargs.get("factors", ()))
+    fits = fitting.fit(source.trials, *args, **kwargs)
     if isinstance(fits, GroupFits):
         for row in fits.group.query("~converged").drop_duplicates(["model", "doubts"]).itertuples():
             notes_log.warning(f"{row.model} has not converged: {row.doubts}. {ADVICE}")

@@ -11,7 +11,6 @@ from typing import Any
 import pandas as pd
 
 from categorylab.analysis.data.headcount import Headcount
-from categorylab.analysis.data.table_files import column_key
 from categorylab.analysis.data.trials import categories, feature_columns, is_export, is_standard
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.models import Model, get_model
@@ -31,7 +30,7 @@ from categorylab.analysis.report.sections import (
     transfer,
 )
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, check_scale
-from categorylab.analysis.stats.effects import Comparer, Factors
+from categorylab.analysis.stats.effects import Comparer
 from categorylab.analysis.stats.gradient_contrasts import line_findings
 from categorylab.analysis.stats.gradients import CRITICAL_RANGE, range_in_data_units, responses
 from categorylab.analysis.stats.learning import learning_findings
@@ -165,8 +164,8 @@ def _analysed(
             '`paper="jarecki"`.'
         )
 
-    rows = staged(trials)
-    comparer = Comparer(findings, _factors(source, asked.factors), asked.prior_scale)
+    rows, factors = staged(trials), source.factors(asked.factors)
+    comparer = Comparer(findings, factors, asked.prior_scale)
     learning_findings(rows, comparer)
     missed = excluded_for_missing_it(everyone, findings)
     tried = pd.concat([rows, staged(missed)], ignore_index=True) if len(missed) else rows
@@ -177,11 +176,11 @@ def _analysed(
     if fitted == [] and "pi_distribution" in findings:  # The paper has fitted its own.
         fits = findings.tables()["model_fits"][["participant", "pi", "delta"]]
         prediction_findings(trials, rows, ["disc-lm"], fits, findings)
-        parameter_findings(trials, ["disc-lm"], findings)
+        parameter_findings(trials, ["disc-lm"], factors, findings)
     elif fitted is not None:
         with findings.attempt("fitted models"):
             options["Models"] = "; ".join(model_findings(trials, rows, fitted, findings))
-            parameter_findings(trials, fitted or options["Models"].split("; "), findings)
+            parameter_findings(trials, fitted or options["Models"].split("; "), factors, findings)
 
     notes = [*findings.notes, *source.notes]
     result = Results(findings.tables(), notes, trials, people, source.simulated, options, limits)
@@ -225,23 +224,6 @@ def _others(
     how = {key: value for key, value in how.items() if key not in ("study_version", "design")}
     others = {label: load_source(other, **how).trials for label, other in given.items()}
     return asked.name or name, others
-
-
-def _factors(source: Source, columns: Sequence[str]) -> Factors:
-    if not columns:
-        studies = source.studies.values()
-        return {one.name: one.levels() for study in studies for one in study.conditions}
-    keys = {name: column_key(name) for name in columns}
-    for name, key in keys.items():
-        if (
-            key not in source.trials
-            or source.trials.groupby("condition")[key].nunique().ne(1).any()
-        ):
-            raise AnalysisError(
-                f"`factors=` needs a column `{name}` that has one value in each condition."
-            )
-    levels = source.trials.groupby("condition")[list(keys.values())].first().astype(str)
-    return levels.set_axis(list(keys), axis="columns").to_dict("index")
 
 
 def _description(source: Source, people: Headcount) -> method.Description | None:

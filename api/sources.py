@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import pandas as pd
 
+from categorylab.analysis.data.factors import Factors, factor_levels
 from categorylab.analysis.data.headcount import Headcount
 from categorylab.analysis.data.labels import with_our_labels
 from categorylab.analysis.data.reading import ReadOptions, TrialFile, read_file, read_table
@@ -35,6 +36,13 @@ class Source:
         """The definitions of the versions that these participants took, the latest last."""
         taken = set(self.trials["study_version"].unique()) if is_export(self.trials) else ()
         return {n: study for n, study in sorted(self.versions().items()) if n in taken}
+
+    def factors(self, columns: Factors | Sequence[str] = ()) -> Factors:
+        """From these columns, or else from the study's file."""
+        if columns:
+            return factor_levels(self.trials, columns)
+        studies = self.studies.values()
+        return {one.name: one.levels() for study in studies for one in study.conditions}
 
     @property
     def task(self) -> str | None:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.factors import Factors, factor_levels
 from categorylab.analysis.data.trials import keep_included
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.batching import Layout
@@ -41,6 +42,7 @@ def fit(
     intervals: bool = False,
     cross_validate: int | None = None,
     hierarchical: bool = False,
+    factors: Factors | Sequence[str] = (),
     steps: int | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -59,8 +61,9 @@ def fit(
 
     `intervals` adds each estimate's 95% interval, and `cross_validate`, a number of folds, adds
     `cv_log_likelihood`. `hierarchical` gives shrunken estimates, and the result then has the tables
-    `.group` and `.draws`. `steps` asks for chains that run the model at each of up to so many
-    steps, or with 0 for a grid alone. `seed` settles the folds and the draws.
+    `.group` and `.draws`, with the main effects of crossed `factors`: a study's own, or columns of
+    a table. `steps` asks for chains that run the model at each of up to so many steps, or with 0
+    for a grid alone. `seed` settles the folds and the draws.
     """
     runner, models = Runner(workers, dask, progress), distinct_models(model)
     if loss not in (None, "likelihood", "mse"):
@@ -72,7 +75,7 @@ def fit(
     if trials.empty:
         raise AnalysisError(f"There is nobody to fit. {left_out}")
     data = Data(trials, "study" if pooled is True else pooled or "")
-    several = len(models) > 1
+    several, levels = len(models) > 1, factor_levels(trials, factors or {})
     # Decision bounds and guessing are on equal terms as they are, when only they compete.
     level = several and any(each.learns for each in models)
     profiled = intervals and not hierarchical
@@ -107,7 +110,7 @@ def fit(
     if (reasons != "").all():
         raise AnalysisError(f"Nobody could be fitted: {'; '.join(reasons.unique())}.")
     if hierarchical:
-        tables, group, draws = shrink(plans, tables, runner, seed, steps)
+        tables, group, draws = shrink(plans, tables, runner, seed, steps, levels)
     fits = pd.concat(tables, ignore_index=True)
     parameters = dict.fromkeys(name for plan in plans for name in plan.parameter_names())
     columns = ["participant", "condition", *by, "model"]

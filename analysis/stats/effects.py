@@ -1,7 +1,6 @@
 """Whether a measure differs by condition, by the study's factors, and by block or item."""
 
 import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import combinations
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.data.cells import in_order
+from categorylab.analysis.data.factors import Factors, crossed
 from categorylab.analysis.stats import classical
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, RANDOM_SCALE, BayesFactor
 from categorylab.analysis.stats.gradients import Gradients
@@ -23,7 +23,6 @@ from categorylab.analysis.stats.stages import over_people
 MOST_CONDITIONS = 12
 COLUMNS = ["effect", "n", "df1", "df2", "F", "p", "epsilon", "p_corrected", "partial_eta_squared"]
 COLUMNS += ["bf", "log10_bf", "error"]
-Factors = Mapping[str, Mapping[str, str]]  # each condition's level of each factor
 
 
 @dataclass(frozen=True)
@@ -74,16 +73,6 @@ class Comparer:
         self.findings.add(f"{topic}_effects", table, **labels)
         if topic != "item":
             self.findings.add(f"{topic}_pairs", _pairs(own, data.conditions), **labels)
-
-
-def crossed(levels: Sequence[Mapping[str, str]]) -> pd.DataFrame:
-    """A row a condition and a column a factor, if the conditions cross two or more in full."""
-    design = pd.DataFrame(list(levels))
-    design = design.loc[:, design.nunique() > 1]
-    is_full = design.shape[1] > 1 and design.nunique().prod() == len(design.drop_duplicates())
-    if is_full and not design.duplicated().any() and design.notna().all(axis=None):
-        return design
-    return design.iloc[:, :0]
 
 
 def effect_evidence(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.factors import Factors
 from categorylab.analysis.fitting import fit
 from categorylab.analysis.fitting.hierarchy.group_fits import FEWEST_PEOPLE, MOST_CONDITIONS
 from categorylab.analysis.fitting.hierarchy.posterior import grid_sizes
@@ -19,7 +20,7 @@ WORK_A_CELL = 1000  # of the chains, for one person
 
 
 def parameter_findings(
-    trials: pd.DataFrame, models: Sequence[str | Model], findings: Findings
+    trials: pd.DataFrame, models: Sequence[str | Model], factors: Factors, findings: Findings
 ) -> None:
     """By the model that is best for most people, among those that learn and are quick enough."""
     sizes = trials.groupby("condition")["participant"].nunique()
@@ -36,7 +37,7 @@ def parameter_findings(
             slow.append(model.name)
             continue
         with findings.attempt(f"comparison of the parameters of {model.name}"):
-            fits = fit(trials, model, hierarchical=True, steps=0)
+            fits = fit(trials, model, hierarchical=True, factors=factors, steps=0)
             n = fits[fits["not_fitted"] == ""].groupby("condition").size()
             group = fits.group.assign(n=fits.group["condition"].map(n).astype("Int64"))
             if (group["quantity"] == "difference").any():

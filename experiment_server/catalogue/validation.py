@@ -28,7 +28,12 @@ _WORDS = {
     "too_long": "there are {actual_length}; the limit is {max_length}",
     "string_too_short": "this is empty; write something",
 }
-_TYPES = {"dict_type": "a table", "model_type": "a table", "list_type": "a list in [brackets]"}
+_TYPES = {
+    "string_type": 'text in "quotes"',
+    "dict_type": "a table",
+    "model_type": "a table",
+    "list_type": "a list in [brackets]",
+}
 
 
 def task_texts(task: type[Task]) -> dict[str, str]:

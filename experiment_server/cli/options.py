@@ -76,3 +76,12 @@ def exclusion_settings(option: str, texts: tuple[str, ...]) -> dict[str, str]:
     """Changes to a study's `[exclusions]`. Of a name given twice, the last value counts."""
     pairs = _pairs(f"--{option}", "NAME=VALUE", texts, str, repeats=True)
     return {name: values[-1] for name, values in pairs.items()}
+
+
+factor_option = click.option(
+    "--factor",
+    "factors",
+    multiple=True,
+    metavar="COLUMN",
+    help="A file's column for a factor of the design; repeat for each.",
+)

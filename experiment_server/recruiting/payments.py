@@ -38,7 +38,9 @@ def amount(cents: int) -> str:
 def to_cents(given: str | float, what: str, below: int = 1000) -> int:
     text = str(given).strip()
     if not _AMOUNT.fullmatch(text) or Decimal(text) >= below:
-        raise UserError(f"Give {what} in pounds or dollars, below {below}, such as 0.50 or 4.25.")
+        raise UserError(
+            f"Give {what} in pounds or dollars, below {below} and with no sign, such as 0.50."
+        )
     return int(Decimal(text) * 100)
 
 

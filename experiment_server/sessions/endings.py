@@ -90,7 +90,7 @@ def _leaving(name: str, passage: str, pay: str | None, way: Ending, visitor: Vis
     if not any(way):
         then = None if to_return else "next_close"
         way = Ending(None, RECRUITERS[visitor.recruiter].home)
-    return _screen(name, [passage, pay, to_return, then], way)
+    return _screen(name, [passage, pay, then, to_return], way)
 
 
 def _screen(name: str, passages: list[str | None], way: Ending) -> Screen:

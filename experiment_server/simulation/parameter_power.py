@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.factors import difference_name
 from categorylab.analysis.data.trials import prepare_trials
 from categorylab.analysis.fitting.hierarchy.chains import Groups, flat
 from categorylab.analysis.fitting.hierarchy.diagnostics import effective_size, log10_bayes_factor
@@ -19,7 +20,6 @@ from categorylab.analysis.fitting.hierarchy.group_fits import FEWEST_PEOPLE, on_
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
 from categorylab.analysis.fitting.hierarchy.posterior import grid_sizes
 from categorylab.analysis.fitting.hierarchy.scales import Scales
-from categorylab.analysis.fitting.hierarchy.tables import difference_name
 from categorylab.analysis.fitting.plan import Plan
 from categorylab.analysis.fitting.space import Options
 from categorylab.analysis.models import Model

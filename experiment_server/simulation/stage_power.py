@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.factors import crossed
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.stats.effects import MOST_CONDITIONS, crossed, effect_evidence
+from categorylab.analysis.stats.effects import MOST_CONDITIONS, effect_evidence
 from categorylab.analysis.stats.learning import by_block
 from categorylab.analysis.stats.stages import person_means, stages, with_blocks
 from categorylab.analysis.stats.transfer import MOST_ITEMS

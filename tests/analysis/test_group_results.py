@@ -1,13 +1,16 @@
 """Parameters by condition, in the report and in the notebook of the docs."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+import categorylab as cl
 from categorylab.experiment_server.cli import main
-from tests.documents import DOCS
+from tests.documents import DOCS, blocks
+from tests.studies import write_toml
 
 
 @pytest.mark.parametrize("lower", [True, False])
@@ -23,6 +26,24 @@ def test_the_report_finds_a_lower_pi_under_one_story_only_if_it_is_there(lower):
     found = pd.read_csv("r_files/group.csv").query("bayes_factor >= 3 and p_holm < 0.05")
     assert list(found["parameter"]) == ["pi"] * 2 * lower
     assert Path("r_files/parameters.pdf").exists()
+
+
+def test_a_crossed_study_is_reported_by_its_factors():
+    cells = [(story, delay) for story in ("alien", "tool") for delay in ("short", "long")]
+    conditions = [
+        {"name": story + delay, "quota": 8, "factors": {"story": story, "delay": delay}}
+        for story, delay in cells
+    ]
+    write_toml("own", blocks("../README.md", "toml")[0], conditions=conditions)
+    settings = {f"{s}{d}:specificity": 8 if s == "alien" else 3 for s, d in cells}
+    cl.simulate("own", 32, cl.Population("gcm", settings), seed=1)
+    result = cl.contrast("own", simulated=True, models="gcm")
+    (finding,) = result.sections[-1].findings
+    assert "specificity was lower in story tool than in story alien" in finding
+    assert "delay" not in finding
+    group = cl.fit("own", "gcm", simulated=True, hierarchical=True, steps=0).group
+    row = group.query("factor == 'story' and parameter == 'specificity'").iloc[0]
+    assert row["low"] < math.log(3 / 8) < row["high"]
 
 
 def test_the_notebook_runs_and_finds_what_it_simulated():

@@ -99,6 +99,32 @@ def test_the_rank_test_is_scipys():
     assert group["p_holm"].max() == pytest.approx(expected, rel=0.3)  # fits need not tie exactly
 
 
+def test_a_crossed_design_has_main_effects():
+    """The story matters, and each delay has the very same people."""
+    one = coin_tossers(COUNTS, 20).assign(story=lambda table: table["condition"])
+    trials = pd.concat(
+        one.assign(delay=delay, **{c: one[c] + delay for c in ("participant", "condition")})
+        for delay in ("short", "long")
+    )
+    fits = cl.fit(trials, "guessing", hierarchical=True, factors=["story", "delay"])
+    effects = fits.group.set_index("factor")
+    assert (effects.index == "").sum() == 4 + 1 + 6  # locations, the spread and pairs
+    means = np.log(fits.draws.filter(like="location") / (1 - fits.draws.filter(like="location")))
+    story = sum(
+        means[f"bias location b{delay}"] - means[f"bias location a{delay}"]
+        for delay in ("short", "long")
+    )
+    assert effects.at["story", "condition"] == "story b minus story a"
+    assert effects.at["story", "estimate"] == pytest.approx(np.median(story / 2))
+    assert effects.at["story", "bayes_factor"] > 30
+    assert effects.at["story", "p_holm"] < 0.01
+    # Half the sum of four means has the prior SD of one, and the posterior is about normal.
+    delay = fits.draws.filter(like="difference delay").iloc[:, 0]
+    expected = stats.norm.pdf(0, 0, 1.5) / stats.norm.pdf(0, delay.mean(), delay.std())
+    assert effects.at["delay", "bayes_factor"] == pytest.approx(expected, rel=0.15)
+    assert effects.at["delay", "p_holm"] == 1
+
+
 def test_the_seed_settles_the_result_and_the_workers_do_not():
     trials = respond(gratings(8, 200), "gcm", {"specificity": 8})
     one, same, other = (

@@ -10,11 +10,12 @@ import pandas as pd
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from categorylab.analysis.data.cells import in_order
+from categorylab.analysis.data.factors import Factors
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.hierarchy.chains import CHAINS, Groups
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
 from categorylab.analysis.fitting.hierarchy.posterior import posterior
-from categorylab.analysis.fitting.hierarchy.tables import group_tables, person_table, rank_tests
+from categorylab.analysis.fitting.hierarchy.tables import group_tables, person_table
 from categorylab.analysis.fitting.plan import UNLIKE_SCALES, Plan
 from categorylab.analysis.models.base import Vectorised
 from categorylab.analysis.parallel import Runner
@@ -83,6 +84,7 @@ def shrink(
     runner: Runner,
     seed: int,
     steps: int | None,
+    factors: Factors,
 ) -> tuple[list[pd.DataFrame], pd.DataFrame, pd.DataFrame]:
     """The plans' tables with shrunken estimates, the groups' table, and the draws."""
     tables, groups, draws = [table.copy() for table in tables], [], []
@@ -96,8 +98,7 @@ def shrink(
         with on_all_cores(model.likelihood, runner) as likelihood:
             found = posterior(likelihood, model.groups, model.start, seed, steps, int(affordable))
             people, cell = person_table(found, likelihood, likelihood.scales.space.estimated)
-        group, drawn = group_tables(found, likelihood.scales, model.bearing, cell)
-        group.insert(group.columns.get_loc("bayes_factor") + 1, "p_holm", rank_tests(group, own))
+        group, drawn = group_tables(found, likelihood.scales, model.bearing, cell, factors, own)
         for column in people:  # A parameter stays empty for those on whom it has no bearing.
             name = column if column in own else column.rpartition("_")[0]
             table[column] = people[column].set_axis(model.people).where(own[name].notna())

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
 
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.factors import Difference, Factors, differences
 from categorylab.analysis.fitting.hierarchy.diagnostics import (
     effective_size,
     log10_bayes_factor,
@@ -23,20 +23,31 @@ LABELS = ["parameter", "quantity", "condition"]
 
 
 def group_tables(
-    found: Posterior, scales: Scales, bearing: dict[str, set[str]], cell: int
+    found: Posterior,
+    scales: Scales,
+    bearing: dict[str, set[str]],
+    cell: int,
+    factors: Factors,
+    own: pd.DataFrame,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The summary and the draws. `bearing` has each condition's parameters, in their order."""
-    labels, columns = zip(*_quantities(found, scales, bearing, cell), strict=True)
+    """The summary and the draws.
+
+    `bearing` has each condition's parameters, in their order, and `own` people's own best fits.
+    """
+    quantities = _quantities(found, scales, bearing, cell, factors)
+    labels, columns, contrasts = zip(*quantities, strict=True)
     draws, table = np.stack(columns, axis=-1), pd.DataFrame(labels, columns=LABELS)
     table[list(QUANTILES)] = np.quantile(draws, list(QUANTILES.values()), axis=(0, 1)).T
     table["ess"], table["r_hat"] = effective_size(draws).round().astype(int), r_hat(draws)
-    logs = np.full(len(table), np.nan)
+    logs, p = np.full((2, len(table)), np.nan)
     for row in table[table["quantity"] == "difference"].itertuples():
-        axis = scales.names.index(row.parameter)
-        logs[row.Index] = log10_bayes_factor(
-            columns[row.Index], found.sigma[..., axis], scales.difference_sd[axis], row.ess
-        )
-    table["bayes_factor"] = 10 ** logs.clip(max=300)
+        axis, weights = scales.names.index(row.parameter), contrasts[row.Index].weights
+        prior_sd = scales.difference_sd[axis] * math.hypot(*weights.values()) / 2**0.5
+        spread = found.sigma[..., axis]
+        logs[row.Index] = log10_bayes_factor(columns[row.Index], spread, prior_sd, row.ess)
+        p[row.Index] = _rank_test(own, row.parameter, pd.Series(weights))
+    table["bayes_factor"], table["p_holm"] = 10 ** logs.clip(max=300), _holm(pd.Series(p))
+    table["factor"] = [one.factor if one else "" for one in contrasts]
     kinds = {axis.name: axis.kind for axis in scales.axes}
     table["scale"] = table["parameter"].map(kinds).where(table["quantity"] != "location", "")
     doubts = [*found.doubts, *_doubts(table)]
@@ -47,42 +58,38 @@ def group_tables(
 
 
 def _quantities(
-    found: Posterior, scales: Scales, bearing: dict[str, set[str]], cell: int
-) -> Iterator[tuple[tuple[str, str, str], np.ndarray]]:
+    found: Posterior, scales: Scales, bearing: dict[str, set[str]], cell: int, factors: Factors
+) -> Iterator[tuple[tuple[str, str, str], np.ndarray, Difference | None]]:
     locations = scales.values(found.mu, cell)
     last_of_many = [names[-1] for names in scales.sets if len(names) > 2]
     for name in scales.space.used:
         where = [(place, c) for place, c in enumerate(bearing) if name in bearing[c]]
         if name in (*scales.names, *last_of_many):
-            yield from (((name, "location", c), locations[name][..., i]) for i, c in where)
+            yield from (((name, "location", c), locations[name][..., i], None) for i, c in where)
         if name in scales.names:
             axis = scales.names.index(name)
             mu, sigma = (v[..., axis] * scales.axes[axis].unit for v in (found.mu, found.sigma))
-            yield (name, "spread", ""), sigma
-            for (i, first), (j, second) in combinations(where, 2):
-                yield (name, "difference", difference_name(first, second)), mu[..., j] - mu[..., i]
+            yield (name, "spread", ""), sigma, None
+            for one in differences([c for _, c in where], factors):
+                weights = [one.weights.get(condition, 0) for condition in bearing]
+                yield (name, "difference", one.name), mu @ weights, one
 
 
-def difference_name(first: str, second: str) -> str:
-    return f"{second} minus {first}"
-
-
-def rank_tests(group: pd.DataFrame, own: pd.DataFrame) -> pd.Series:
-    """For each difference, the rank-sum p on people's `own` best fits, with Holm's correction.
+def _rank_test(own: pd.DataFrame, parameter: str, weights: pd.Series) -> float:
+    """The p of a contrast of mean ranks, which for two conditions is the rank-sum test's.
 
     A Bayes factor is only as good as the model. This holds its error rate under a wrong one too.
     """
-    names = own["condition"].unique()
-    pairs = {difference_name(*pair): pair for pair in permutations(names, 2)}
-    p = pd.Series(np.nan, group.index)
-    for row in group[group["quantity"] == "difference"].itertuples():
-        both = own[own["condition"].isin(pairs[row.condition])]
-        ranks = both[row.parameter].rank()
-        each = ranks.groupby(both["condition"])
-        error = np.sqrt(ranks.var() * (1 / each.count()).sum())
-        p[row.Index] = math.erfc(np.ptp(each.mean()) / (error + 1e-12) / 2**0.5)
-    p = p.dropna().sort_values()
-    return (p * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(group.index)
+    own = own[own["condition"].isin(weights.index)]
+    ranks = own[parameter].rank()
+    each = ranks.groupby(own["condition"])
+    error = np.sqrt(ranks.var() * (weights**2 / each.count()).sum())
+    return math.erfc(abs((weights * each.mean()).sum()) / (error + 1e-12) / 2**0.5)
+
+
+def _holm(p: pd.Series) -> pd.Series:
+    ordered = p.dropna().sort_values()
+    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
 def _doubts(table: pd.DataFrame) -> Iterator[str]:

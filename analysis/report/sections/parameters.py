@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from categorylab.analysis.fitting.hierarchy.tables import difference_name
+from categorylab.analysis.data.factors import difference_name
 from categorylab.analysis.report.effects import ALPHA
 from categorylab.analysis.report.group_figures import plot_group
 from categorylab.analysis.report.numbers import (
@@ -120,6 +120,8 @@ def _evidence(row: Any) -> Markup:
 
 def _found(parameter: str, rows: pd.DataFrame, pairs: dict[str, tuple[str, str]]) -> Markup:
     clear = rows[(rows["bayes_factor"] >= EVIDENCE) & (rows["p_holm"] < ALPHA)]
+    if (clear["factor"] != "").any():  # The pairs would only say it again.
+        clear = clear[clear["factor"] != ""]
     clear = clear.sort_values("bayes_factor", ascending=False)
     if clear.empty:
         most = rows.loc[rows["bayes_factor"].idxmax()]
@@ -131,7 +133,9 @@ def _found(parameter: str, rows: pd.DataFrame, pairs: dict[str, tuple[str, str]]
         return Markup("{} ({}{})").format(verdict, "largest " * (len(rows) > 1), _evidence(most))
     each = []
     for row in clear.head(MOST_NAMED).itertuples():
-        lower, higher = pairs[row.condition][:: 1 if row.estimate > 0 else -1]
+        second, _, first = row.condition.partition(f" minus {row.factor} ")
+        both = (f"{row.factor} {first}", second) if row.factor else pairs[row.condition]
+        lower, higher = both[:: 1 if row.estimate > 0 else -1]
         each.append(Markup("lower in {} than in {} ({})").format(lower, higher, _evidence(row)))
     each += [Markup(f"different in {len(clear) - len(each)} more of the pairs")] * (
         len(clear) > len(each)

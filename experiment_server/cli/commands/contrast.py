@@ -7,17 +7,11 @@ from typing import Any
 import click
 
 from categorylab.experiment_server.cli.flags import with_flags
-from categorylab.experiment_server.cli.options import output_folder_option
+from categorylab.experiment_server.cli.options import factor_option, output_folder_option
 from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
 _OPTIONS = (
-    click.option(
-        "--factor",
-        "factors",
-        multiple=True,
-        metavar="COLUMN",
-        help="A file's column for a factor of the design; repeat for each.",
-    ),
+    factor_option,
     click.option(
         "--criterion",
         type=(int, int),

@@ -5,7 +5,11 @@ from typing import Any
 
 import click
 
-from categorylab.experiment_server.cli.options import name_values, output_folder_option
+from categorylab.experiment_server.cli.options import (
+    factor_option,
+    name_values,
+    output_folder_option,
+)
 from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
 OPTIONAL_FILES = (
@@ -89,6 +93,7 @@ def _numbers(text: str) -> list[float]:
     help="Shrink people toward their condition, and write group.csv: each parameter's difference "
     "between conditions, with its interval and Bayes factor.",
 )
+@factor_option
 @click.option(
     "--steps",
     type=int,
@@ -132,7 +137,10 @@ def command(
 
     chosen = distinct_models(models)
     window = {name: options[name] for name in ("skip_first", "skip_last", "score")}
-    trials, _ = keep_included(source.load().trials)
+    loaded = source.load()
+    trials, _ = keep_included(loaded.trials)
+    if options["hierarchical"]:
+        options["factors"] = loaded.factors(options["factors"])
     log_notes(trials)
     with progress_bar("Fitting") as progress:
         fits = fit(
