@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from rich import box
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 from rich.table import Table
 
 _WORD = re.compile(r"[^\W\d]{3}")
@@ -16,9 +16,11 @@ _WORD = re.compile(r"[^\W\d]{3}")
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call with the amount done and the total."""
     errors = Console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+    columns = (title, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        # Never quite full, so that the clock runs on through uncounted work, such as chains.
+        yield lambda done, total: bar.update(task, completed=0.99 * done, total=total)
 
 
 def print_table(columns: Iterable[str], rows: Iterable[Iterable[object]], title: str = "") -> None:
