@@ -1,5 +1,6 @@
 """Running the application under granian, a production WSGI server."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -67,7 +68,11 @@ def _start_worker(load_app: Callable[[], Any]) -> Any:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-    return load_app()
+    app = load_app()
+    # A full collection stops everyone while it walks each participant's task, so make them rare.
+    gc.freeze()
+    gc.set_threshold(5000, 10, 50)
+    return app
 
 
 def _exit_with(parent: multiprocessing.process.BaseProcess) -> None:
