@@ -176,7 +176,7 @@ def test_a_student_makes_edits_illustrates_and_previews_a_study(server, open_pag
     text.fill(WITH_IMAGES)
     click(page, "Save")
     expect(verdict).to_contain_text("Not saved")
-    expect(page.locator("#gutter mark")).to_have_text(["8", "9"])
+    expect(page.locator("#gutter mark")).to_have_text(["9", "10"])
     click(page, "Line 9")
     assert "blue.png" in text.evaluate("t => t.value.slice(t.selectionStart, t.selectionEnd)")
 
