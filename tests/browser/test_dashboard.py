@@ -177,7 +177,7 @@ def test_a_student_makes_edits_illustrates_and_previews_a_study(server, open_pag
     click(page, "Save")
     expect(verdict).to_contain_text("Not saved")
     expect(page.locator("#gutter mark")).to_have_text(["9", "10"])
-    click(page, "Line 9")
+    click(page, "Line 10")
     assert "blue.png" in text.evaluate("t => t.value.slice(t.selectionStart, t.selectionEnd)")
 
     files = {"red.png": png("red"), "blue.png": png("blue"), "bad.png": b"no image"}
