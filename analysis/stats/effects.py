@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.data.cells import in_order
-from categorylab.analysis.data.factors import Factors, crossed
+from categorylab.analysis.data.factors import Factors, crossed, difference_name
+from categorylab.analysis.holm import holm
 from categorylab.analysis.stats import classical
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, RANDOM_SCALE, BayesFactor
 from categorylab.analysis.stats.gradients import Gradients
@@ -110,12 +111,6 @@ def effect_evidence(
     }
 
 
-def holm(p: pd.Series) -> pd.Series:
-    import pingouin
-
-    return pd.Series(pingouin.multicomp(p.to_numpy(float), method="holm")[1], p.index)
-
-
 def _matrix(means: pd.Series, within: str) -> Gradients:
     wide = means.unstack(within) if within else means.to_frame()
     condition = wide.index.get_level_values("condition")
@@ -151,6 +146,6 @@ def _pairs(own: pd.Series, conditions: list[str]) -> pd.DataFrame:
     for earlier, later in combinations(conditions, 2):
         with tests.attempt(""):
             test = classical.welch(own.loc[[later]].to_numpy(), own.loc[[earlier]].to_numpy())
-            tests.add("pairs", test, comparison=f"{later} minus {earlier}")
+            tests.add("pairs", test, comparison=difference_name(earlier, later))
     pairs = tests.tables().get("pairs")
     return pd.DataFrame() if pairs is None else pairs.assign(p_holm=holm(pairs["p"]))

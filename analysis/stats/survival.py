@@ -10,7 +10,8 @@ from scipy.special import chdtrc
 from categorylab.analysis.criterion import Criterion
 from categorylab.analysis.data import cells
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.stats.effects import MOST_CONDITIONS, holm
+from categorylab.analysis.holm import holm
+from categorylab.analysis.stats.effects import MOST_CONDITIONS
 from categorylab.analysis.stats.result import Findings
 from categorylab.analysis.stats.stages import stages
 

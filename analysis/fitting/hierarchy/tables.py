@@ -15,6 +15,7 @@ from categorylab.analysis.fitting.hierarchy.diagnostics import (
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
 from categorylab.analysis.fitting.hierarchy.posterior import Posterior
 from categorylab.analysis.fitting.hierarchy.scales import Scales
+from categorylab.analysis.holm import holm
 
 FEWEST_DRAWS = 400  # effective ones
 MOST_R_HAT = 1.05
@@ -46,7 +47,7 @@ def group_tables(
         spread = found.sigma[..., axis]
         logs[row.Index] = log10_bayes_factor(columns[row.Index], spread, prior_sd, row.ess)
         p[row.Index] = _rank_test(own, row.parameter, pd.Series(weights))
-    table["bayes_factor"], table["p_holm"] = 10 ** logs.clip(max=300), _holm(pd.Series(p))
+    table["bayes_factor"], table["p_holm"] = 10 ** logs.clip(max=300), holm(pd.Series(p))
     table["factor"] = [one.factor if one else "" for one in contrasts]
     kinds = {axis.name: axis.kind for axis in scales.axes}
     table["scale"] = table["parameter"].map(kinds).where(table["quantity"] != "location", "")
@@ -85,11 +86,6 @@ def _rank_test(own: pd.DataFrame, parameter: str, weights: pd.Series) -> float:
     each = ranks.groupby(own["condition"])
     error = np.sqrt(ranks.var() * (weights**2 / each.count()).sum())
     return math.erfc(abs((weights * each.mean()).sum()) / (error + 1e-12) / 2**0.5)
-
-
-def _holm(p: pd.Series) -> pd.Series:
-    ordered = p.dropna().sort_values()
-    return (ordered * np.arange(len(ordered), 0, -1)).cummax().clip(upper=1).reindex(p.index)
 
 
 def _doubts(table: pd.DataFrame) -> Iterator[str]:
