@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from statistics import fmean
+from statistics import median
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Text, case, cast, func, select
 
@@ -16,6 +17,7 @@ from categorylab.experiment_server.sessions import assignment
 from categorylab.experiment_server.sessions.exclusions import exclusion_reasons
 from categorylab.experiment_server.storage.tables import (
     FAILED_CHECKS,
+    events,
     is_included,
     sessions,
     studies,
@@ -96,17 +98,12 @@ def filling(connection: Connection, watched: Watched) -> Filling:
     name, study = watched.name, watched.study
     state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
     cells = assignment.cells(connection, name, study, watched.kind, watched.now) if study else []
-    if watched.fault:
-        availability = "broken"
-    else:
-        # Simulated participants take no places, so they close no study.
-        real = cells
-        if study and watched.kind != "real":
-            real = assignment.cells(connection, name, study, "real", watched.now)
-        availability = assignment.availability(state, real)
-    standing = watched.standing.label("standing")
-    counts = select(standing, func.count()).where(watched.members).group_by(standing)
-    return Filling(state, availability, cells, Counter(_pairs(connection.execute(counts).all())))
+    real = cells
+    if study and watched.kind != "real":  # simulated people take no places, so they close no study
+        real = assignment.cells(connection, name, study, "real", watched.now)
+    availability = "broken" if watched.fault else assignment.availability(state, real)
+    standings = _tally(connection, watched.standing.label("standing"), watched.members)
+    return Filling(state, availability, cells, Counter(standings))
 
 
 def active_people(connection: Connection, watched: Watched, most: int) -> Sequence[Row]:
@@ -117,13 +114,8 @@ def active_people(connection: Connection, watched: Watched, most: int) -> Sequen
 
 def dropouts_by_screen(connection: Connection, watched: Watched) -> dict[str, int]:
     """In the order in which the screens come."""
-    query = (
-        select(sessions.c.screen, func.count())
-        .where(watched.members, watched.standing == "dropped out")
-        .group_by(sessions.c.screen)
-        .order_by(func.min(sessions.c.step), sessions.c.screen)
-    )
-    return _pairs(connection.execute(query).all())
+    gone = watched.members & (watched.standing == "dropped out")
+    return _tally(connection, sessions.c.screen, gone, func.min(sessions.c.step))
 
 
 def exclusions_by_reason(connection: Connection, watched: Watched) -> dict[str, int]:
@@ -143,41 +135,31 @@ def exclusions_by_reason(connection: Connection, watched: Watched) -> dict[str, 
 
 def turned_away(connection: Connection, name: str) -> dict[str, int]:
     """Browsers by reason."""
-    query = (
-        select(turnaways.c.reason, func.count())
-        .where(turnaways.c.study == name)
-        .group_by(turnaways.c.reason)
-        .order_by(func.count().desc(), turnaways.c.reason)
-    )
-    return _pairs(connection.execute(query).all())
+    return _tally(connection, turnaways.c.reason, turnaways.c.study == name, func.count().desc())
 
 
-def refused_links(connection: Connection, name: str) -> dict[str, int]:
+def refused_links(connection: Connection, name: str) -> list[str]:
     """The commonest shapes, which hold no IDs."""
-    query = (
-        select(turnaways.c.link, func.count())
-        .where(turnaways.c.study == name, turnaways.c.link.is_not(None))
-        .group_by(turnaways.c.link)
-        .order_by(func.count().desc(), func.max(turnaways.c.at).desc())
-    )
-    return _pairs(connection.execute(query.limit(20)).all())
+    refused = (turnaways.c.study == name) & turnaways.c.link.is_not(None)
+    order = (func.count().desc(), func.max(turnaways.c.at).desc())
+    return list(_tally(connection, turnaways.c.link, refused, *order))[:20]
 
 
-def held_withdrawals(connection: Connection, name: str | None = None) -> Sequence[Row]:
+def events_by_kind(connection: Connection, session_id: int) -> dict[str, int]:
+    return _tally(connection, events.c.kind, events.c.session_id == session_id)
+
+
+def held_withdrawals(connection: Connection, name: str | None = None) -> Sequence[int]:
     """The sessions whose answers wait for the researcher, in one study or in all."""
-    query = select(*sessions.c["id", "kind"]).join(withdrawals).where(sessions.c.kind == "real")
-    return connection.execute(query.where(sessions.c.study == name) if name else query).all()
+    query = select(sessions.c.id).join(withdrawals).where(sessions.c.kind == "real")
+    return connection.scalars(query.where(sessions.c.study == name) if name else query).all()
 
 
 def median_duration(connection: Connection, watched: Watched) -> float | None:
     """Seconds from consent to the last trial, over everyone who finished."""
-    finished = (watched.members, sessions.c.status == "finished")
-    n = connection.execute(select(func.count()).where(*finished)).scalar_one()
-    if not n:
-        return None
-    duration = sessions.c.finished_at - sessions.c.started_at
-    middle = select(duration).where(*finished).order_by(duration).offset((n - 1) // 2)
-    return fmean(connection.scalars(middle.limit(2 - n % 2)).all())
+    query = select(sessions.c.finished_at - sessions.c.started_at).where(watched.members)
+    durations = connection.scalars(query.where(sessions.c.status == "finished")).all()
+    return median(durations) if durations else None
 
 
 def count_designs(connection: Connection, watched: Watched) -> int:
@@ -186,5 +168,8 @@ def count_designs(connection: Connection, watched: Watched) -> int:
     return connection.execute(query.where(study_versions.c.id.in_(used))).scalar_one()
 
 
-def _pairs(rows: Sequence[Row]) -> dict[str, int]:
-    return {row[0]: row[1] for row in rows}
+def _tally(
+    connection: Connection, column: ColumnElement[str], which: ColumnElement[bool], *order: Any
+) -> dict[str, int]:
+    query = select(column, func.count()).where(which).group_by(column).order_by(*order, column)
+    return {row[0]: row[1] for row in connection.execute(query)}

@@ -89,17 +89,6 @@ def events_of(connection: Connection, session_id: int, page: int) -> Page:
     return page_of(connection, query, page)
 
 
-def interruptions(connection: Connection, session_id: int) -> dict[str, int]:
-    """How often the participant left the window, reloaded or came back late."""
-    query = (
-        select(events.c.kind, func.count())
-        .filter_by(session_id=session_id)
-        .where(events.c.kind.in_(("blur", "resumed", "returned", "reconnected")))
-        .group_by(events.c.kind)
-    )
-    return {row[0]: row[1] for row in connection.execute(query)}
-
-
 def _described(watched: Watched) -> Select:
     standing = watched.standing.label("standing")
     return select(sessions, identities.c.recruiter_id, standing).outerjoin(identities)

@@ -26,6 +26,7 @@ ROUTE_VALUES = {
     "number": 1,
     "which": "bonus",
     "choice": "delete",
+    "action": "paid",
     "file": "a.png",
     "recruiter": "prolific",
 }

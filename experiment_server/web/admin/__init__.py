@@ -3,8 +3,7 @@
 from flask import Flask
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
-from categorylab.experiment_server.web.admin import (
-    design,
+from categorylab.experiment_server.web.admin import (  # noqa: F401 (each adds its routes)
     editor,
     files,
     formats,
@@ -17,19 +16,6 @@ from categorylab.experiment_server.web.admin import (
 )
 from categorylab.experiment_server.web.admin.common import Dashboard, routes
 from categorylab.experiment_server.web.settings import Settings
-
-__all__ = [
-    "design",
-    "editor",
-    "files",
-    "guard",
-    "paying",
-    "people",
-    "prolific",
-    "recruiting",
-    "register",
-    "studies",
-]
 
 
 def register(app: Flask, catalogue: Catalogue, settings: Settings) -> None:

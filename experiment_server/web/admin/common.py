@@ -1,28 +1,15 @@
 """What the dashboard's routes share."""
 
-import time
 from typing import Any
 from urllib.parse import quote, unquote
 
-from flask import (
-    Blueprint,
-    abort,
-    current_app,
-    make_response,
-    redirect,
-    render_template,
-    request,
-    url_for,
-)
-from sqlalchemy import Row, select
+from flask import Blueprint, current_app, g, redirect, render_template, request, url_for
 from werkzeug import Response
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
-from categorylab.experiment_server.dashboard import monitoring
 from categorylab.experiment_server.dashboard.jobs import Jobs
 from categorylab.experiment_server.prolific.background import Background
 from categorylab.experiment_server.storage.database import Database
-from categorylab.experiment_server.storage.tables import sessions
 from categorylab.experiment_server.web.admin.chart_cache import ChartCache
 from categorylab.experiment_server.web.settings import Settings
 
@@ -55,18 +42,12 @@ def chosen_kind() -> str:
     return "simulated" if request.args.get("simulated") == "1" else "real"
 
 
-def watch(name: str, kind: str | None = None) -> monitoring.Watched:
-    catalogue = dashboard().catalogue
-    if name not in monitoring.study_names(catalogue):
-        abort(404, "There is no study of this name.")
-    return monitoring.watch(catalogue, name, kind or chosen_kind(), time.time())
-
-
-def session_of(session_id: int) -> Row:
-    query = select(*sessions.c["id", "study", "kind"]).filter_by(id=session_id)
-    with database().read() as connection:
-        found = connection.execute(query.where(sessions.c.kind != "preview")).first()
-    return found or abort(404, "There is no such participant. They may have been erased.")
+@routes.url_defaults
+def stay_in_place(endpoint: str, values: dict[str, Any]) -> None:
+    """A link leads to the same study or session as this page, unless it names another."""
+    for key, value in (request.view_args or {}).items():
+        if current_app.url_map.is_endpoint_expecting(endpoint, key):
+            values.setdefault(key, value)
 
 
 def link(view: str, **values: Any) -> str:
@@ -92,8 +73,10 @@ def shown() -> str:
 def show(template: str, status: int = 200, **context: Any) -> Response:
     notice = unquote(request.cookies.get(_NOTICE_COOKIE, ""))
     context = {"link": link, "kind": chosen_kind(), "notice": notice} | context
-    context["server_is_public"] = dashboard().settings.is_public
-    response = make_response(render_template(f"admin/{template}.html", **context), status)
+    context |= {"watched": g.get("watched"), "server_is_public": dashboard().settings.is_public}
+    response = Response(
+        render_template(f"admin/{template}.html", **context), status, mimetype="text/html"
+    )
     if notice:
         set_cookie(response, _NOTICE_COOKIE, "", 0)
     return response

@@ -12,7 +12,6 @@ from categorylab.experiment_server.web.admin.common import (
     routes,
     show,
     shown,
-    watch,
 )
 from categorylab.experiment_server.web.admin.recruiting import preview_links
 
@@ -26,7 +25,7 @@ def create_study() -> Response:
 
 @routes.get("/studies/<name>/edit")
 def edit(name: str) -> Response:
-    return _editor(watch(name).name)
+    return _editor(name)
 
 
 @routes.post("/studies/<name>/edit")
@@ -34,7 +33,7 @@ def save(name: str) -> Response:
     """Whatever goes wrong, the answer still holds what was typed."""
     catalogue, action = dashboard().catalogue, field("action")
     typed = request.form.get("text", "").replace("\r\n", "\n")
-    verdict = editing.check(catalogue, watch(name).name, typed)
+    verdict = editing.check(catalogue, name, typed)
     if action == "check":
         return _editor(name, typed, verdict)
     if verdict.mistakes and action != "anyway" and not field("over"):
@@ -55,23 +54,22 @@ def _editor(
     status: int = 200,
     refusal: str = "",
 ) -> Response:
-    catalogue, watched = dashboard().catalogue, watch(name, "real")
+    catalogue = dashboard().catalogue
     saved = editing.text_of(catalogue, name)
     if (text := saved if typed is None else typed) is None:
-        return show("edit", watched=watched)
+        return show("edit")
     # An old tab stays old until its owner has seen what they would replace.
     is_old = saved is not None and text != saved and shown() != fingerprint(saved)
     return show(
         "edit",
         status,
-        watched=watched,
         text=text,
         saved=saved,
         began_from=shown() if is_old else fingerprint(saved),
         differences=editing.differences(saved or "", text) if is_old else "",
         verdict=verdict or editing.check(catalogue, name, text),
         refusal=refusal,
-        previews=preview_links(watched),
+        previews=preview_links(),
         files=uploads.listing(catalogue, name),
         suffixes=uploads.SUFFIXES,
     )
@@ -81,24 +79,23 @@ def _editor(
 def add_files(name: str) -> Response:
     given = [(one.filename, one.read()) for one in request.files.getlist("files") if one.filename]
     replace = field("replace") == "yes"
-    n = uploads.add(dashboard().catalogue, watch(name).name, given, replace=replace)
+    n = uploads.add(dashboard().catalogue, name, given, replace=replace)
     if request.accept_mimetypes.best == "application/json":
         return Response(status=204)
-    return done(f"Files added: {n}.", "edit", name=name, _anchor="files")
+    return done(f"Files added: {n}.", "edit", _anchor="files")
 
 
 @routes.get("/studies/<name>/edit/files/<file>")
 def uploaded_file(name: str, file: str) -> Response:
-    path = uploads.path_of(dashboard().catalogue, watch(name).name, file)
+    path = uploads.path_of(dashboard().catalogue, name, file)
     response = send_file(path.resolve()) if path.is_file() else abort(404, "There is no such file.")
     # An SVG that is opened on its own must not act with the researcher's login.
-    response.headers["Content-Security-Policy"] = (
-        "sandbox; default-src data:; style-src 'unsafe-inline'"
-    )
+    policy = "sandbox; default-src data:; style-src 'unsafe-inline'"
+    response.headers["Content-Security-Policy"] = policy
     return response
 
 
 @routes.post("/studies/<name>/edit/files/<file>")
 def remove_file(name: str, file: str) -> Response:
-    uploads.remove(dashboard().catalogue, watch(name).name, file, shown())
-    return done(f"{file} is removed.", "edit", name=name, _anchor="files")
+    uploads.remove(dashboard().catalogue, name, file, shown())
+    return done(f"{file} is removed.", "edit", _anchor="files")

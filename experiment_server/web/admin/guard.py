@@ -3,19 +3,31 @@
 import hmac
 import re
 import secrets
+import time
 
-from flask import abort, g, jsonify, redirect, request, url_for
+from flask import abort, g, make_response, redirect, request, url_for
+from sqlalchemy import select
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.changes import Unchanged
-from categorylab.experiment_server.dashboard import access
+from categorylab.experiment_server.dashboard import access, monitoring
 from categorylab.experiment_server.errors import Refusal, UserError
-from categorylab.experiment_server.web.admin.common import database, routes, set_cookie, show
+from categorylab.experiment_server.storage.tables import sessions
+from categorylab.experiment_server.web.admin.common import (
+    chosen_kind,
+    dashboard,
+    database,
+    routes,
+    set_cookie,
+    show,
+)
 
 COOKIE = "categorylab_login"
 _LARGE_REQUESTS = ("admin.import_earlier", "admin.add_files", "admin.save")
+# These show real or simulated participants, as chosen. The others are about the real ones.
+_BY_KIND = ("admin.progress", "admin.participants", "admin.data", "admin.export", "admin.report")
 
 
 @routes.before_request
@@ -41,6 +53,25 @@ def require_login() -> Response | None:
     if not hmac.compare_digest(request.form.get("csrf", "").encode(), g.csrf.encode()):
         abort(403, "This form is out of date, so nothing was changed. Reload it and try again.")
     return None
+
+
+@routes.before_request
+def find_study() -> None:
+    """The study that the URL names, itself or by one of its sessions, becomes `g.watched`."""
+    catalogue, named = dashboard().catalogue, request.view_args or {}
+    g.is_by_kind = request.endpoint in _BY_KIND
+    if "session_id" in named:
+        query = select(*sessions.c["study", "kind"]).filter_by(id=named["session_id"])
+        with database().read() as connection:
+            found = connection.execute(query.where(sessions.c.kind != "preview")).first()
+        name, kind = found or abort(404, "There is no such participant. They may have been erased.")
+    elif "name" in named:
+        name, kind = named["name"], chosen_kind() if g.is_by_kind else "real"
+        if name not in monitoring.study_names(catalogue):
+            abort(404, "There is no study of this name.")
+    else:
+        return
+    g.watched = monitoring.watch(catalogue, name, kind, time.time())
 
 
 @routes.after_request
@@ -93,6 +124,4 @@ def http_error(error: HTTPException) -> Response:
 def _problem(status: int, message: str) -> Response:
     if request.accept_mimetypes.best != "application/json":
         return show("problem", status, message=message)
-    response = jsonify(message=message)
-    response.status_code = status
-    return response
+    return make_response({"message": message}, status)

@@ -6,8 +6,8 @@ from flask import abort, request, send_file
 from werkzeug import Response
 
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.prolific.api import has_token
-from categorylab.experiment_server.prolific.paying import overdue
+from categorylab.experiment_server.prolific import paying
+from categorylab.experiment_server.prolific.api import Api, has_token
 from categorylab.experiment_server.recruiting import payments, rounds
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS
 from categorylab.experiment_server.web.admin.common import (
@@ -16,19 +16,23 @@ from categorylab.experiment_server.web.admin.common import (
     done,
     field,
     routes,
-    session_of,
     show,
     shown,
-    watch,
 )
 
-ROUND = f"/studies/<name>/pay/<{NUMBER}:number>"
+_ROUND = f"/studies/<name>/pay/<{NUMBER}:number>"
 _FINISHERS = f"/studies/<name>/finishers/<any({', '.join(RECRUITERS)}):recruiter>"
+_ON_A_ROUND = {
+    "paid": (rounds.mark_round_paid, "Round {} is marked as paid."),
+    "unpaid": (rounds.mark_round_unpaid, "Round {} is to be paid again."),
+    "cancel": (rounds.cancel_round, "Round {} is cancelled."),
+    "order": (paying.order, "Round {} is being paid."),
+    "resend": (paying.order_again, "The missing bonuses of round {} are being sent again."),
+}
 
 
 @routes.get("/studies/<name>/pay")
 def pay(name: str) -> Response:
-    watched = watch(name, "real")
     with database().read() as connection:
         people = payments.finishers(connection, name, "prolific")
         by_recruiter = payments.finishers_by_recruiter(connection, name)
@@ -36,13 +40,12 @@ def pay(name: str) -> Response:
     waiting = rounds.waiting(people)
     return show(
         "pay",
-        watched=watched,
         by_recruiter=by_recruiter,
         waiting=waiting,
         owed=rounds.owed(waiting),
         rounds=made,
         has_token=has_token(),
-        overdue=overdue,
+        overdue=paying.overdue,
         unlistable=[one for one in people if not payments.is_listable(one) and not one.paid_at],
     )
 
@@ -50,7 +53,6 @@ def pay(name: str) -> Response:
 @routes.get(f"{_FINISHERS}.txt", defaults={"which": "finishers"})
 @routes.get(f"{_FINISHERS}/<any(bonus):which>.txt")
 def finishers(name: str, recruiter: str, which: str) -> Response:
-    watch(name)
     with database().read() as connection:
         people = payments.finishers(connection, name, recruiter)
     text = payments.earned_list(people) if which == "bonus" else payments.id_list(people)
@@ -61,22 +63,19 @@ def finishers(name: str, recruiter: str, which: str) -> Response:
 def start_round(name: str) -> Response:
     number = rounds.start_round(
         database(),
-        watch(name).name,
+        name,
         field("bonus"),
         only_included=field("only_included") == "yes",
         # Whoever has finished since the page was made waits for the next round.
         finished_by=request.form.get("finished_by", 0.0, type=float),
         shown=shown(),
     )
-    return done(f"Round {number} is ready to pay.", "pay", name=name)
+    return done(f"Round {number} is ready to pay.", "pay")
 
 
-@routes.get(f"{ROUND}/<any(approval, bonus):which>.txt")
+@routes.get(f"{_ROUND}/<any(approval, bonus):which>.txt")
 def round_list(name: str, number: int, which: str) -> Response:
-    watch(name)
-    with database().read() as connection:
-        whole = rounds.rounds(connection, name).get(number) or abort(404, "There is no such round.")
-    parts = whole.by_prolific_study()
+    parts = _round(name, number).by_prolific_study()
     study = request.args.get("study", next(iter(parts)) if len(parts) == 1 else None)
     if study not in parts:
         raise UserError("This round has a list for each of its studies on Prolific. See under Pay.")
@@ -85,37 +84,36 @@ def round_list(name: str, number: int, which: str) -> Response:
     return _text_file(text, f"{name}-round-{number}{part}-{which}.txt")
 
 
-@routes.post(f"{ROUND}/paid")
-def mark_round_paid(name: str, number: int) -> Response:
-    rounds.mark_round_paid(database(), watch(name).name, number, shown())
-    return done(f"Round {number} is marked as paid.", "pay", name=name)
+@routes.get(f"{_ROUND}/order")
+def bill(name: str, number: int) -> Response:
+    return show("bill", bill=paying.bill(Api(), database(), name, _round(name, number)))
 
 
-@routes.post(f"{ROUND}/unpaid")
-def mark_round_unpaid(name: str, number: int) -> Response:
-    rounds.mark_round_unpaid(database(), watch(name).name, number, shown())
-    return done(f"Round {number} is to be paid again.", "pay", name=name)
-
-
-@routes.post(f"{ROUND}/cancel")
-def cancel_round(name: str, number: int) -> Response:
-    rounds.cancel_round(database(), watch(name).name, number, shown())
-    return done(f"Round {number} is cancelled.", "pay", name=name)
+@routes.post(f"{_ROUND}/<any({', '.join(_ON_A_ROUND)}):action>")
+def change_round(name: str, number: int, action: str) -> Response:
+    change, notice = _ON_A_ROUND[action]
+    change(database(), name, number, shown())
+    return done(notice.format(number), "pay")
 
 
 @routes.post(f"/sessions/<{NUMBER}:session_id>/paid")
 def mark_paid(session_id: int) -> Response:
     paid = field("paid") == "yes"
-    payments.mark_paid(database(), session_of(session_id).id, paid, shown())
-    return done(f"Marked as {'paid' if paid else 'unpaid'}.", "session", session_id=session_id)
+    payments.mark_paid(database(), session_id, paid, shown())
+    return done(f"Marked as {'paid' if paid else 'unpaid'}.", "session")
 
 
 @routes.post(f"/sessions/<{NUMBER}:session_id>/bonus")
 def mark_bonus_paid(session_id: int) -> Response:
     paid = field("paid") == "yes"
-    payments.mark_bonus_paid(database(), session_of(session_id).id, paid, shown())
+    payments.mark_bonus_paid(database(), session_id, paid, shown())
     notice = f"The bonus is marked as {'paid' if paid else 'unpaid'}."
-    return done(notice, "session", session_id=session_id)
+    return done(notice, "session")
+
+
+def _round(name: str, number: int) -> rounds.Round:
+    with database().read() as connection:
+        return rounds.rounds(connection, name).get(number) or abort(404, "There is no such round.")
 
 
 def _text_file(text: str, filename: str) -> Response:

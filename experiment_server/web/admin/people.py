@@ -1,6 +1,6 @@
 """The list of sessions, one session's page, decisions on it, and erasure."""
 
-from flask import abort, request
+from flask import abort, g, request
 from werkzeug import Response
 
 from categorylab.experiment_server.dashboard import decisions, erasure, monitoring, roster
@@ -16,10 +16,8 @@ from categorylab.experiment_server.web.admin.common import (
     field,
     page_number,
     routes,
-    session_of,
     show,
     shown,
-    watch,
 )
 from categorylab.experiment_server.web.admin.searches import searched, to_results
 
@@ -28,18 +26,16 @@ _DECISIONS = {"include": True, "exclude": False, "rules": None}
 
 @routes.route("/studies/<name>/participants", methods=["GET", "POST"])
 def participants(name: str) -> Response:
-    watched = watch(name)
     filters = {key: request.values.get(key, "") for key in ("standing", "condition")}
     if not all(map(str.isprintable, filters.values())):
         raise UserError("There is no such standing or condition.")
     if request.method == "POST":
         chosen = {key: value for key, value in filters.items() if value}
-        return to_results("participants", field("search"), name=name, **chosen)
+        return to_results("participants", field("search"), **chosen)
     with database().read() as connection:
-        page = roster.listing(connection, watched, page_number(), search=searched(), **filters)
+        page = roster.listing(connection, g.watched, page_number(), search=searched(), **filters)
     return show(
         "participants",
-        watched=watched,
         page=page,
         search=searched(),
         filters=filters,
@@ -50,27 +46,19 @@ def participants(name: str) -> Response:
 
 @routes.get(f"/sessions/<{NUMBER}:session_id>")
 def session(session_id: int) -> Response:
-    found = session_of(session_id)
-    watched = watch(found.study, found.kind)
     with database().read() as connection:
-        person = roster.session(connection, watched, session_id) or abort(404)
-        stored = {
-            "account": payments.account(connection, session_id),
-            "decided": decisions.decided(connection, session_id),
-            "trials": roster.trials_of(connection, session_id, page_number("trials")),
-            "events": roster.events_of(connection, session_id, page_number("events")),
-            "interruptions": roster.interruptions(connection, session_id),
-            "entries": audit.entries(connection, found.study, page_number(), session_id),
-        }
-    return show(
-        "session",
-        200,
-        watched=watched,
-        person=person,
-        verdicts=exclusions.session_verdicts(person._asdict()),
-        code=roster.code_shown(dashboard().catalogue, person),
-        **stored,
-    )
+        person = roster.session(connection, g.watched, session_id) or abort(404)
+        return show(
+            "session",
+            person=person,
+            verdicts=exclusions.session_verdicts(person._asdict()),
+            code=roster.code_shown(dashboard().catalogue, person),
+            account=payments.account(connection, session_id),
+            trials=roster.trials_of(connection, session_id, page_number("trials")),
+            events=roster.events_of(connection, session_id, page_number("events")),
+            interruptions=monitoring.events_by_kind(connection, session_id),
+            entries=audit.entries(connection, person.study, page_number(), session_id),
+        )
 
 
 @routes.post(f"/sessions/<{NUMBER}:session_id>/decision")
@@ -78,17 +66,17 @@ def decide(session_id: int) -> Response:
     if field("decision") not in _DECISIONS:
         raise UserError("Choose whether to include or to exclude.")
     included = _DECISIONS[field("decision")]
-    decisions.override(database(), session_of(session_id).id, included, field("reason"), shown())
+    decisions.override(database(), session_id, included, field("reason"), shown())
     notice = f"This participant is now {decisions.OVERRIDE_ACTIONS[included]}."
-    return done(notice, "session", session_id=session_id)
+    return done(notice, "session")
 
 
 @routes.post(f"/sessions/<{NUMBER}:session_id>/withdrawal/<any(delete, restore):choice>")
 def settle_withdrawal(session_id: int, choice: str) -> Response:
     restore = choice == "restore"
-    decisions.settle_withdrawal(database(), session_of(session_id).id, restore, shown())
+    decisions.settle_withdrawal(database(), session_id, restore, shown())
     notice = "The answers are restored." if restore else "The answers are deleted for good."
-    return done(notice, "session", session_id=session_id)
+    return done(notice, "session")
 
 
 @routes.route("/erase", methods=["GET", "POST"])

@@ -1,16 +1,15 @@
-"""Drafting, publishing and paying through Prolific's API."""
+"""Drafting and publishing through Prolific's API."""
 
 from typing import Any
 
-from flask import abort, request
+from flask import request
 from werkzeug import Response
 
 from categorylab.experiment_server.changes import Unchanged, require_as_shown
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.prolific import drafting, paying
+from categorylab.experiment_server.prolific import drafting
 from categorylab.experiment_server.prolific.api import has_token
 from categorylab.experiment_server.prolific.study import ProlificStudy
-from categorylab.experiment_server.recruiting import rounds
 from categorylab.experiment_server.recruiting.drafts import stored_draft
 from categorylab.experiment_server.web.admin.common import (
     dashboard,
@@ -20,13 +19,11 @@ from categorylab.experiment_server.web.admin.common import (
     routes,
     show,
     shown,
-    watch,
 )
-from categorylab.experiment_server.web.admin.paying import ROUND
 
 
 def _there(name: str) -> ProlificStudy:
-    return ProlificStudy(dashboard().catalogue, watch(name).name)
+    return ProlificStudy(dashboard().catalogue, name)
 
 
 @routes.get("/studies/<name>/prolific")
@@ -42,7 +39,6 @@ def prolific(name: str, refusal: UserError | None = None) -> Response:
     return show(
         "prolific",
         409 if isinstance(refusal, Unchanged) else 400 if refusal else 200,
-        watched=watch(name, "real"),
         has_token=has_token(),
         known=known,
         draft_shown=_draft_shown(name),
@@ -73,39 +69,16 @@ def draft_on_prolific(name: str) -> Response:
         )
     except UserError as error:
         return prolific(name, error)
-    return done("The draft is on Prolific. It is not yet published.", "prolific", name=name)
+    return done("The draft is on Prolific. It is not yet published.", "prolific")
 
 
 @routes.post("/studies/<name>/prolific/publish")
 def publish_on_prolific(name: str) -> Response:
     _there(name).publish(shown())
-    return done("The study is published.", "prolific", name=name)
+    return done("The study is published.", "prolific")
 
 
 @routes.post("/studies/<name>/prolific/budget")
 def set_budget(name: str) -> Response:
     _there(name).set_budget(field("budget"), shown())
-    return done("The budget is set.", "prolific", name=name)
-
-
-@routes.get(f"{ROUND}/order")
-def bill(name: str, number: int) -> Response:
-    there = _there(name)
-    with database().read() as connection:
-        round_ = rounds.rounds(connection, name).get(number) or abort(
-            404, "There is no such round."
-        )
-    found = paying.bill(there.api, database(), name, round_)
-    return show("bill", watched=watch(name, "real"), bill=found)
-
-
-@routes.post(f"{ROUND}/order")
-def order_payment(name: str, number: int) -> Response:
-    paying.order(database(), _there(name).name, number, shown())
-    return done(f"Round {number} is being paid.", "pay", name=name)
-
-
-@routes.post(f"{ROUND}/resend")
-def resend_bonuses(name: str, number: int) -> Response:
-    paying.order_again(database(), _there(name).name, number, shown())
-    return done("The bonuses that are still missing are being sent again.", "pay", name=name)
+    return done("The budget is set.", "prolific")

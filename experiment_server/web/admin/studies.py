@@ -1,9 +1,11 @@
-"""The list of studies, and each study's progress, state and audit trail."""
+"""The list of studies, and each study's progress, design, state and audit trail."""
 
 import time
 
+from flask import g
 from werkzeug import Response
 
+from categorylab.experiment_server.catalogue.images import stored_images
 from categorylab.experiment_server.dashboard import decisions, monitoring
 from categorylab.experiment_server.recruiting.drafts import stored_draft
 from categorylab.experiment_server.storage import audit
@@ -17,9 +19,9 @@ from categorylab.experiment_server.web.admin.common import (
     routes,
     show,
     shown,
-    watch,
 )
 from categorylab.experiment_server.web.admin.plots import plot
+from categorylab.experiment_server.web.sheet import sheet
 
 MOST_ACTIVE_SHOWN = 8
 _STATE_NOTICES = {
@@ -38,46 +40,48 @@ def overview() -> Response:
     with database().read() as connection:
         studies = [(one, monitoring.filling(connection, one)) for one in watched]
         held = monitoring.held_withdrawals(connection)
-    studies.sort(
-        key=lambda study: (
-            not study[1].standings["active"],
-            not study[1].standings,
-            study[0].is_built_in,
-        )
-    )
+    studies.sort(key=lambda s: (not s[1].standings["active"], not s[1].standings, s[0].is_built_in))
     return show("overview", studies=studies, held=held)
 
 
 @routes.get("/studies/<name>")
 def progress(name: str) -> Response:
-    watched = watch(name)
+    draft, curves = stored_draft(database(), name), dashboard().charts.get(database(), g.watched)
     with database().read() as connection:
-        figures: dict[str, object] = {
-            "filling": monitoring.filling(connection, watched),
-            "active": monitoring.active_people(connection, watched, MOST_ACTIVE_SHOWN),
-            "dropouts": monitoring.dropouts_by_screen(connection, watched),
-            "exclusions": monitoring.exclusions_by_reason(connection, watched),
-            "turned_away": monitoring.turned_away(connection, name),
-            "refused_links": monitoring.refused_links(connection, name),
-            "held": monitoring.held_withdrawals(connection, name),
-            "median_duration": monitoring.median_duration(connection, watched),
-            "n_designs": monitoring.count_designs(connection, watched),
-        }
-    figures["draft"] = stored_draft(database(), name)
-    curves = dashboard().charts.get(database(), watched)
-    plots = [plot(chart) for chart in curves.charts]
-    return show("progress", 200, watched=watched, curves=curves, plots=plots, **figures)
+        return show(
+            "progress",
+            draft=draft,
+            curves=curves,
+            plots=[plot(chart) for chart in curves.charts],
+            filling=monitoring.filling(connection, g.watched),
+            active=monitoring.active_people(connection, g.watched, MOST_ACTIVE_SHOWN),
+            dropouts=monitoring.dropouts_by_screen(connection, g.watched),
+            exclusions=monitoring.exclusions_by_reason(connection, g.watched),
+            turned_away=monitoring.turned_away(connection, name),
+            refused_links=monitoring.refused_links(connection, name),
+            held=monitoring.held_withdrawals(connection, name),
+            median_duration=monitoring.median_duration(connection, g.watched),
+            n_designs=monitoring.count_designs(connection, g.watched),
+        )
+
+
+@routes.get("/studies/<name>/design")
+def design(name: str) -> Response:
+    if (study := g.watched.study) is None:
+        return show("design")
+    with database().read() as connection:
+        images = study.image_files or stored_images(connection, list(study.images.values()))
+    return show("design", sheet=sheet(study, images))
 
 
 @routes.post("/studies/<name>/state")
 def set_state(name: str) -> Response:
-    decisions.set_state(database(), watch(name).name, field("state"), shown())
-    return done(_STATE_NOTICES[field("state")], "progress", name=name)
+    decisions.set_state(database(), name, field("state"), shown())
+    return done(_STATE_NOTICES[field("state")], "progress")
 
 
 @routes.get("/studies/<name>/audit")
 def audit_trail(name: str) -> Response:
-    watched = watch(name, "real")
     with database().read() as connection:
         entries = audit.entries(connection, name, page_number())
-    return show("audit", watched=watched, entries=entries)
+    return show("audit", entries=entries)
