@@ -11,6 +11,7 @@ from categorylab.experiment_server.dashboard import decisions, erasure
 from categorylab.experiment_server.recruiting.earlier import Imported, import_ids
 from categorylab.experiment_server.storage.database import open_database
 from categorylab.experiment_server.storage.tables import participant_name
+from categorylab.experiment_server.tasks.base import Verdict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -60,9 +61,17 @@ def exclusions(
         judged = decisions.rejudge(opened, study, kind, settings)
         if apply:
             decisions.apply_verdicts(opened, study, kind, settings, judged)
-    columns = ["participant", "condition", "passed", "passes", "was_included", "included", "rules"]
-    rows = [[getattr(one, column) for column in columns] for one in judged]
-    return pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(judged, columns=decisions.Rejudged._fields).drop(columns="session_id")
+    return table.assign(rules=table.pop("verdicts").map(_in_words))
+
+
+def _in_words(verdicts: list[Verdict]) -> str:
+    return "; ".join(
+        verdict.rule
+        + ("" if verdict.value is None else f" {verdict.value:.4g}")
+        + ("" if verdict.threshold is None else f" (threshold {verdict.threshold:g})")
+        for verdict in verdicts
+    )
 
 
 def earlier(

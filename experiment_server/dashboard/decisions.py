@@ -1,17 +1,17 @@
 """A researcher's decisions on a study and on who is included. Each enters the audit trail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, select, update
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.versions import lock_study
-from categorylab.experiment_server.changes import Unchanged, require_as_shown
+from categorylab.experiment_server.changes import Unchanged, changing_study, require_as_shown
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions import exclusions, withdrawal
 from categorylab.experiment_server.storage import audit
-from categorylab.experiment_server.storage.database import Database, insert_if_new
+from categorylab.experiment_server.storage.database import Database
 from categorylab.experiment_server.storage.tables import (
     participant_name,
     sessions,
@@ -25,58 +25,28 @@ OVERRIDE_ACTIONS = {True: "included by hand", False: "excluded by hand", None: "
 
 
 class Rejudged(NamedTuple):
-    """A finished session's verdicts, as stored and as the rules give them now."""
+    """A finished session as it is stored, and as the rules judge it now."""
 
-    session_id: int
     participant: str
     condition: str
-    override: bool | None
-    before: list[Verdict]
-    after: list[Verdict]
-
-    @property
-    def passed(self) -> bool:
-        return not any(verdict.excludes for verdict in self.before)
-
-    @property
-    def passes(self) -> bool:
-        return not any(verdict.excludes for verdict in self.after)
-
-    @property
-    def was_included(self) -> bool:
-        return self.passed if self.override is None else self.override
-
-    @property
-    def included(self) -> bool:
-        return self.passes if self.override is None else self.override
-
-    @property
-    def rules(self) -> str:
-        return "; ".join(
-            verdict.rule
-            + ("" if verdict.value is None else f" {verdict.value:.4g}")
-            + ("" if verdict.threshold is None else f" (threshold {verdict.threshold:g})")
-            for verdict in self.after
-        )
+    passed: bool
+    passes: bool
+    was_included: bool
+    included: bool
+    session_id: int
+    verdicts: list[Verdict]
 
 
 def set_state(database: Database, name: str, state: str, shown: str | None = None) -> None:
     """Only newcomers are affected: people under way may finish."""
     if state not in STATE_ACTIONS:
         raise UserError(f"A study's state is one of: {', '.join(STATE_ACTIONS)}.")
-    with database.write() as connection:
-        connection.execute(insert_if_new(connection, studies), {"name": name, "state": "open"})
+    with changing_study(database, name) as connection:
         if (before := lock_study(connection, name)) == state:
             raise Unchanged(f"the study is already {state}")
         require_as_shown(shown, before, "the study's state")
         connection.execute(update(studies).filter_by(name=name).values(state=state))
         audit.record(connection, name, STATE_ACTIONS[state])
-
-
-def decided(connection: Connection, session_id: int) -> Row | None:
-    """What a decision by hand would replace."""
-    query = select(*sessions.c["override", "override_reason"]).filter_by(id=session_id)
-    return connection.execute(query).first()
 
 
 def override(
@@ -98,7 +68,8 @@ def override(
             raise Unchanged("this participant has withdrawn, so there are no data to decide on")
         if session.override == included:
             raise Unchanged(f"this participant is already {OVERRIDE_ACTIONS[included]}")
-        require_as_shown(shown, decided(connection, session_id), "the decision on this participant")
+        decided = [session.override, session.override_reason]
+        require_as_shown(shown, decided, "the decision on this participant")
         if included and not session.n_trials:
             raise UserError("This participant has no trials to include.")
         change = {"override": included, "override_reason": None if included is None else reason}
@@ -132,49 +103,40 @@ def rejudge(
     database: Database, name: str, kind: str, settings: Mapping[str, Any]
 ) -> list[Rejudged]:
     """What the rules would say of every finished session, with these settings. Stores nothing."""
-    finished = select(sessions).filter_by(study=name, kind=kind, status="finished")
+    finished = select(sessions).filter_by(study=name, kind=kind, status="finished").order_by("id")
     with database.read() as connection:
         if connection.execute(select(studies).filter_by(name=name)).first() is None:
             raise UserError(f"This database holds no sessions of a study `{name}`.")
-        verdicts = exclusions.rejudge(connection, name, kind, settings)
-        rows = connection.execute(finished.order_by(sessions.c.id)).mappings().all()
-    return [
-        Rejudged(
-            row["id"],
-            participant_name(row["id"], kind),
-            row["condition"],
-            row["override"],
-            exclusions.session_verdicts(dict(row)),
-            verdicts[row["id"]],
-        )
-        for row in rows
-    ]
+        verdicts, judged = exclusions.rejudge(connection, name, kind, settings), []
+        for one in connection.execute(finished):
+            by_rules = (one.passed, not any(verdict.excludes for verdict in verdicts[one.id]))
+            in_effect = by_rules if one.override is None else (one.override, one.override)
+            who = (participant_name(one.id, kind), one.condition)
+            judged.append(Rejudged(*who, *by_rules, *in_effect, one.id, verdicts[one.id]))
+    return judged
 
 
 def apply_verdicts(
-    database: Database,
-    name: str,
-    kind: str,
-    settings: Mapping[str, Any],
-    rejudged: Sequence[Rejudged],
+    database: Database, name: str, kind: str, settings: Mapping[str, Any], judged: list[Rejudged]
 ) -> None:
     """Store what `rejudge` found. Decisions by hand still outrank it."""
-    # Someone may have withdrawn, or been erased, since they were judged.
-    store = update(sessions).where(
-        sessions.c.id == bindparam("session"), sessions.c.status == "finished"
-    )
-    changed = [
-        {"session": one.session_id} | exclusions.verdict_columns(one.after)
-        for one in rejudged
-        if one.after != one.before
-    ]
-    flipped = [one for one in rejudged if one.passes != one.passed]
     given = ", ".join(f"{key}={value}" for key, value in settings.items()) or "the study's settings"
-    detail = f"{len(rejudged)} {kind} participants judged with {given}."
-    for label, passes in (("Now pass", True), ("Now fail", False)):
-        if names := [one.participant for one in flipped if one.passes == passes]:
+    detail = f"{len(judged)} {kind} participants judged with {given}."
+    for label, change in (("Now pass", (False, True)), ("Now fail", (True, False))):
+        if names := [one.participant for one in judged if (one.passed, one.passes) == change]:
             detail += f" {label}: {', '.join(names)}."
+    # Since they were judged, someone may have withdrawn, or turned out to be unknown to Prolific.
+    finished = select(sessions).filter_by(study=name, status="finished").order_by("id")
+    verdicts = {one.session_id: one.verdicts for one in judged}
     with database.write() as connection:
+        changed = [
+            {"session": one.id}
+            | exclusions.verdict_columns(
+                exclusions.with_submission(verdicts[one.id], one.submission)
+            )
+            for one in connection.execute(finished.with_for_update())
+            if one.id in verdicts
+        ]
         if changed:
-            connection.execute(store, changed)
+            connection.execute(update(sessions).filter_by(id=bindparam("session")), changed)
         audit.record(connection, name, "rules run again", detail)

@@ -9,11 +9,9 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from categorylab.experiment_server.catalogue.versions import Catalogue, lock_study
-from categorylab.experiment_server.changes import Unchanged
+from categorylab.experiment_server.catalogue.versions import Catalogue
+from categorylab.experiment_server.changes import Unchanged, changing_study
 from categorylab.experiment_server.errors import UserError
-from categorylab.experiment_server.storage.database import insert_if_new
-from categorylab.experiment_server.storage.tables import studies
 
 
 def inside(catalogue: Catalogue, *parts: str) -> Path:
@@ -28,9 +26,7 @@ def inside(catalogue: Catalogue, *parts: str) -> Path:
 @contextmanager
 def changing(catalogue: Catalogue, name: str) -> Iterator[Connection]:
     """One process at a time may look at a study's files and change them. Keep it short."""
-    with catalogue.database.write() as connection:
-        connection.execute(insert_if_new(connection, studies), {"name": name, "state": "open"})
-        lock_study(connection, name)
+    with changing_study(catalogue.database, name) as connection:
         try:
             yield connection
         except OSError as error:

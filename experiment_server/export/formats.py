@@ -1,6 +1,6 @@
 """Writing the export's tables as CSV, Parquet or Excel."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,17 +10,8 @@ from categorylab.analysis.data.writing import FORMULA_START
 from categorylab.experiment_server.export.sheet import Sheet
 from categorylab.experiment_server.export.workbook import write_workbook
 
-# Called with the number of rows that were just written.
-Tick = Callable[[int], None]
 
-
-def _batches(sheet: Sheet, tick: Tick) -> Iterator[pa.RecordBatch]:
-    for batch in sheet.batches():
-        yield batch
-        tick(len(batch))
-
-
-def write_csv(sheets: Sequence[Sheet], folder: Path, tick: Tick) -> None:
+def write_csv(sheets: Sequence[Sheet], folder: Path) -> None:
     from pyarrow import csv
 
     for sheet in sheets:
@@ -28,7 +19,7 @@ def write_csv(sheets: Sequence[Sheet], folder: Path, tick: Tick) -> None:
         types = [pa.string() if pa.types.is_timestamp(t) else t for t in sheet.schema.types]
         schema = pa.schema(zip(names, types, strict=True))
         with (folder / f"{sheet.name}.csv").open("wb") as file, csv.CSVWriter(file, schema) as out:
-            for batch in _batches(sheet, tick):
+            for batch in sheet.batches():
                 out.write(pa.record_batch(list(map(_for_csv, batch.columns)), schema=schema))
 
 
@@ -52,18 +43,14 @@ def _in_utc(times: pa.Array) -> pa.Array:
     return times.cast(pa.timestamp(times.type.unit))
 
 
-def write_parquet(sheets: Sequence[Sheet], folder: Path, tick: Tick) -> None:
+def write_parquet(sheets: Sequence[Sheet], folder: Path) -> None:
     from pyarrow.parquet import ParquetWriter
 
     for sheet in sheets:
         path = folder / f"{sheet.name}.parquet"
         with path.open("wb") as file, ParquetWriter(file, sheet.schema) as out:
-            for batch in _batches(sheet, tick):
+            for batch in sheet.batches():
                 out.write(batch)
 
 
-def write_xlsx(sheets: Sequence[Sheet], folder: Path, tick: Tick) -> None:
-    write_workbook(sheets, folder / "trials.xlsx", lambda sheet: _batches(sheet, tick))
-
-
-WRITERS = {"csv": write_csv, "parquet": write_parquet, "xlsx": write_xlsx}
+WRITERS = {"csv": write_csv, "parquet": write_parquet, "xlsx": write_workbook}

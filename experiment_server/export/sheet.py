@@ -27,6 +27,7 @@ class Sheet:
     columns: Mapping[str, Column]
     n_rows: int
     pages: Callable[[], Iterator[Mapping[str, pa.Array]]]
+    tick: Callable[[int], object] = lambda n_rows: None  # told of the rows as they are taken
 
     @classmethod
     def from_records(
@@ -40,7 +41,9 @@ class Sheet:
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         for page in self.pages():
-            yield pa.record_batch([page[name] for name in self.columns], schema=self.schema)
+            batch = pa.record_batch([page[name] for name in self.columns], schema=self.schema)
+            yield batch
+            self.tick(len(batch))
 
     def whole(self) -> pa.Table:
         return pa.Table.from_batches(self.batches(), self.schema)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 from pathlib import Path
@@ -80,7 +81,7 @@ def export_study(
             if progress:
                 progress(done, total)
 
-        WRITERS[file_format](sheets, new, tick)
+        WRITERS[file_format]([replace(sheet, tick=tick) for sheet in sheets], new)
         for version in cohort.versions.values():
             definition = tomlkit.dumps(_without_none(version.study.shareable()))
             (new / f"study-v{version.number}.toml").write_text(definition, encoding="utf-8")

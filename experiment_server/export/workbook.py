@@ -5,7 +5,7 @@ so the rows are put into its sheets a column at a time.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -23,15 +23,14 @@ _UNIX_EPOCH = 25_569  # in Excel's days
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 
 
-def write_workbook(
-    sheets: Sequence[Sheet], file: Path, batches: Callable[[Sheet], Iterable[pa.RecordBatch]]
-) -> None:
+def write_workbook(sheets: Sequence[Sheet], folder: Path) -> None:
     for sheet in sheets:
         if sheet.n_rows >= EXCEL_ROWS:
             raise UserError(
                 f"There are {sheet.n_rows:,} rows of {sheet.name}, and an Excel sheet holds "
                 f"{EXCEL_ROWS - 1:,}. Export as CSV or Parquet."
             )
+    file = folder / "trials.xlsx"
     by_part = {f"xl/worksheets/sheet{n}.xml": sheet for n, sheet in enumerate(sheets, 1)}
     with _headings(sheets) as empty, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book:
         for part in empty.namelist():
@@ -45,7 +44,7 @@ def write_workbook(
             is_huge = sheet.n_rows * len(sheet.columns) > 20_000_000
             with book.open(part, "w", force_zip64=is_huge) as xml:
                 xml.write(head.encode())
-                for batch in batches(sheet):
+                for batch in sheet.batches():
                     cells = [_cells(values, time_style) for values in batch.columns]
                     rows = pc.binary_join_element_wise("<row>", *cells, "</row>", "")
                     xml.write("".join(rows.to_pylist()).encode())

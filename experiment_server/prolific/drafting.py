@@ -1,4 +1,4 @@
-"""Making a study on Prolific from its file, and publishing it."""
+"""Making a study on Prolific from its file."""
 
 import secrets
 import time
@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import Row, update
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
-from categorylab.experiment_server.changes import Unchanged, require_as_shown
+from categorylab.experiment_server.changes import Unchanged
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.prolific.api import Api, Refused, Unanswered, is_secure
-from categorylab.experiment_server.prolific.places import people_needed, transition
+from categorylab.experiment_server.prolific.places import people_needed
 from categorylab.experiment_server.recruiting.drafts import stored_draft
 from categorylab.experiment_server.recruiting.payments import amount, to_cents
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
@@ -131,38 +131,6 @@ def draft(api: Api, catalogue: Catalogue, name: str, terms: Terms) -> Offer:
         detail = f"{places} places at {amount(body['reward'])}, budget {amount(budget)}"
         audit.record(connection, name, "drafted on Prolific", detail)
     return Offer(prolific_id, "UNPUBLISHED", places, body["reward"], cost, screening, budget)
-
-
-def offer(api: Api, known: Row) -> Offer:
-    there = api.get("studies", known.prolific_id)
-    reward, places = round(there["reward"]), there["total_available_places"]
-    own = (known.screening_cents, known.budget_cents)
-    return Offer(known.prolific_id, there["status"], places, reward, api.cost(reward, places), *own)
-
-
-def publish(api: Api, catalogue: Catalogue, known: Row, shown: str | None = None) -> None:
-    name, now = known.study, offer(api, known)
-    if now.status != "UNPUBLISHED":
-        raise Unchanged("the study is already published")
-    require_as_shown(shown, now, "the draft")
-    if now.total_cents > now.budget_cents:
-        raise Unchanged(f"the draft now costs {amount(now.total_cents)}, which is past the budget")
-    catalogue.study(name)
-    if catalogue.is_built_in(name):
-        raise Unchanged("a built-in study takes only previews. Make your own copy, and draft that")
-    transition(api, catalogue.database, known, "PUBLISH", f"{now.places} places")
-
-
-def set_budget(catalogue: Catalogue, known: Row, budget: str | float, shown: str | None) -> None:
-    """Places that were already added stay, since Prolific takes none back."""
-    cents = to_cents(budget, "the budget", MOST_BUDGET)
-    if cents == known.budget_cents:
-        raise Unchanged(f"the budget is already {amount(cents)}")
-    require_as_shown(shown, known.budget_cents, "the budget")
-    with catalogue.database.write() as connection:
-        change = update(prolific_studies).filter_by(study=known.study)
-        connection.execute(change, {"budget_cents": cents, "checked_at": None})
-        audit.record(connection, known.study, "budget set", amount(cents))
 
 
 def _described(name: str, terms: Terms) -> dict[str, Any]:

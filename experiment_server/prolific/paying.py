@@ -48,11 +48,13 @@ class Due(NamedTuple):
 
     @property
     def needs_approval(self) -> bool:
-        return not self.member.rewarded_at and self.submission.status in _PAYABLE
+        return not self.member.paid_at and self.submission.status in _PAYABLE
 
     @property
     def needs_bonus(self) -> bool:
-        return self.member.bonus_cents > 0 and not (self.member.paid_at or self.member.sent_at)
+        return self.member.bonus_cents > 0 and not (
+            self.member.bonus_paid_at or self.member.sent_at
+        )
 
 
 class Bill(NamedTuple):
@@ -87,7 +89,7 @@ def bill(api: Api, database: Database, name: str, round_: Round) -> Bill:
         len(bonuses),
         sum(one.member.bonus_cents for one in bonuses),
         total,
-        [m for m in round_.unpaid if not m.rewarded_at and m.id not in possible],
+        [m for m in round_.unpaid if not m.paid_at and m.id not in possible],
     )
 
 
@@ -103,7 +105,7 @@ def order(database: Database, name: str, number: int, shown: str | None = None) 
 def overdue(round_: Round) -> list[Row]:
     """Bonuses that were sent without a reply, and should long have appeared."""
     long_ago = time.time() - OVERDUE_S
-    return [m for m in round_.unpaid if m.sent_at and not m.paid_at and m.sent_at < long_ago]
+    return [m for m in round_.unpaid if m.sent_at and not m.bonus_paid_at and m.sent_at < long_ago]
 
 
 def order_again(database: Database, name: str, number: int, shown: str | None = None) -> None:
@@ -145,7 +147,7 @@ def _carry_out(api: Api, database: Database, name: str, members: list[Row]) -> N
     for _, some in _batches(ready, APPROVALS_AT_ONCE):
         api.post("submissions", "bulk-approve", submission_ids=[d.submission.id for d in some])
 
-    unsettled = [one for one in found if not one.member.paid_at]
+    unsettled = [one for one in found if not one.member.bonus_paid_at]
     # Also before the first sending: it may have been pasted by hand, or this may be a backup.
     settled = [d for d in unsettled if not d.member.bonus_cents or _has_bonus(api, d)]
     _change(database, [one.member for one in settled], {"paid_at": time.time()}, paid_at=None)
@@ -157,10 +159,10 @@ def _carry_out(api: Api, database: Database, name: str, members: list[Row]) -> N
             _give_up(database, [one.member for one in some], str(error))
 
     statuses = {one.member.id: one.submission.status for one in found}
-    paid = [m for m in _ordered(database, name) if m.paid_at and m.id in statuses]
-    _change(database, [member for member in paid if member.rewarded_at], {"ordered_at": None})
+    paid = [m for m in _ordered(database, name) if m.bonus_paid_at and m.id in statuses]
+    _change(database, [member for member in paid if member.paid_at], {"ordered_at": None})
     for member in paid:
-        if not member.rewarded_at and (status := statuses[member.id]) not in _PAYABLE:
+        if not member.paid_at and (status := statuses[member.id]) not in _PAYABLE:
             problem = f"The submission is {status.lower()}, so approve it on Prolific's site."
             _give_up(database, [member], problem)
 

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import Row, select, update
+from sqlalchemy import Row, select
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.errors import UserError
@@ -12,9 +12,8 @@ from categorylab.experiment_server.prolific.submissions import SUBMITTED, UNDER_
 from categorylab.experiment_server.recruiting.drafts import change_draft
 from categorylab.experiment_server.recruiting.payments import amount
 from categorylab.experiment_server.sessions import assignment
-from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.storage.database import Database
-from categorylab.experiment_server.storage.tables import prolific_studies, studies
+from categorylab.experiment_server.storage.tables import studies
 
 _NOT_YET_OPEN = ("UNPUBLISHED", "SCHEDULED", "PUBLISHING")
 _DONE = {"PUBLISH": "published", "PAUSE": "paused", "START": "started"}
@@ -59,8 +58,8 @@ def keep_in_step(api: Api, catalogue: Catalogue, known: Row) -> str | None:
     wanted = spent + needed
     if (allowed := _affordable(api, known, round(there["reward"]), places, wanted)) > places:
         status = api.patch("studies", known.prolific_id, total_available_places=allowed)["status"]
-        with database.write() as connection:
-            audit.record(connection, name, "places added on Prolific", f"{places} to {allowed}")
+        added = f"{places} to {allowed}"
+        change_draft(database, name, "places added on Prolific", added, status=status)
     # A full study does not refill a returned place by itself.
     if status == "PAUSED" or (status == "AWAITING REVIEW" and allowed > len(holding)):
         if allowed > len(holding):
@@ -83,11 +82,7 @@ def transition(api: Api, database: Database, known: Row, action: str, detail: st
         status = api.get("studies", known.prolific_id)["status"]
         if status not in (("PAUSED",) if action == "PAUSE" else ("ACTIVE", "PUBLISHING")):
             raise
-    with database.write() as connection:
-        connection.execute(
-            update(prolific_studies).filter_by(study=known.study), {"status": status}
-        )
-        audit.record(connection, known.study, f"{_DONE[action]} on Prolific", detail)
+    change_draft(database, known.study, f"{_DONE[action]} on Prolific", detail, status=status)
 
 
 def _needed_while_open(catalogue: Catalogue, name: str) -> int:

@@ -8,12 +8,13 @@ from typing import Any, Self
 from sqlalchemy import Row
 
 from categorylab.experiment_server.catalogue.versions import Catalogue
-from categorylab.experiment_server.changes import fingerprint
+from categorylab.experiment_server.changes import Unchanged, fingerprint, require_as_shown
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.prolific import drafting, paying, places, submissions
 from categorylab.experiment_server.prolific.api import Api, ProlificError
-from categorylab.experiment_server.recruiting import payments, rounds
+from categorylab.experiment_server.recruiting import rounds
 from categorylab.experiment_server.recruiting.drafts import change_draft, stored_draft
+from categorylab.experiment_server.recruiting.payments import amount, finishers, to_cents
 from categorylab.experiment_server.storage.database import open_database
 
 
@@ -37,15 +38,32 @@ class ProlificStudy:
 
     def status(self) -> drafting.Offer:
         """The study's state on Prolific, and its cost."""
-        return drafting.offer(self.api, self.stored())
+        known = self.stored()
+        there = self.api.get("studies", known.prolific_id)
+        n_places, reward = there["total_available_places"], round(there["reward"])
+        costs = (self.api.cost(reward, n_places), known.screening_cents, known.budget_cents)
+        return drafting.Offer(known.prolific_id, there["status"], n_places, reward, *costs)
 
     def publish(self, shown: str | None = None) -> None:
         """Publish the draft. This spends money, and does not ask."""
-        drafting.publish(self.api, self.catalogue, self.stored(), shown)
+        if (now := self.status()).status != "UNPUBLISHED":
+            raise Unchanged("the study is already published")
+        require_as_shown(shown, now, "the draft")
+        if now.total_cents > now.budget_cents:
+            raise Unchanged(f"the draft now costs {amount(now.total_cents)}, past the budget")
+        self.catalogue.study(self.name)  # a broken file would turn everyone away
+        if self.catalogue.is_built_in(self.name):
+            raise Unchanged("a built-in study takes only previews. Draft your own copy")
+        places.transition(self.api, self.database, self.stored(), "PUBLISH", f"{now.places} places")
 
     def set_budget(self, budget: str | float, shown: str | None = None) -> None:
-        """Set the most that places may cost, with fees and VAT."""
-        drafting.set_budget(self.catalogue, self.stored(), budget, shown)
+        """Set the most that places may cost, with fees and VAT. Those already added stay."""
+        cents = to_cents(budget, "the budget", drafting.MOST_BUDGET)
+        if cents == (before := self.stored().budget_cents):
+            raise Unchanged(f"the budget is already {amount(cents)}")
+        require_as_shown(shown, before, "the budget")
+        changed: dict[str, Any] = {"budget_cents": cents, "checked_at": None}
+        change_draft(self.database, self.name, "budget set", amount(cents), **changed)
 
     def sync(self) -> str | None:
         """Do once what a server does all the time. Returns what needs the researcher, if any."""
@@ -79,7 +97,7 @@ class ProlificStudy:
         """
         database, name = self.database, self.name
         with database.read() as connection:
-            anyone_waits = rounds.waiting(payments.finishers(connection, name, "prolific"))
+            anyone_waits = rounds.waiting(finishers(connection, name, "prolific"))
         new = anyone_waits and rounds.start_round(
             database, name, bonus, only_included=only_included
         )

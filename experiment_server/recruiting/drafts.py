@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
+from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.storage.database import Database
 from categorylab.experiment_server.storage.tables import prolific_studies
 from categorylab.experiment_server.study.settings import Recruiting
@@ -14,9 +15,14 @@ def stored_draft(database: Database, name: str) -> Row | None:
         return connection.execute(select(prolific_studies).filter_by(study=name)).first()
 
 
-def change_draft(database: Database, name: str, **values: Any) -> None:
+def change_draft(
+    database: Database, name: str, action: str = "", detail: str = "", **values: Any
+) -> None:
+    """An `action` enters the audit trail."""
     with database.write() as connection:
         connection.execute(update(prolific_studies).filter_by(study=name), values)
+        if action:
+            audit.record(connection, name, action, detail)
 
 
 def with_drafted_codes(database: Database, name: str, recruiting: Recruiting) -> Recruiting:

@@ -29,6 +29,13 @@ from categorylab.experiment_server.storage.tables import (
 # with a leading = it would run in a spreadsheet.
 _LISTABLE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@+-]*")
 _AMOUNT = re.compile(r"[0-9]{1,9}(\.[0-9]{0,2})?|\.[0-9]{1,2}")
+# Who a person is, and where their reward (`paid_at`) and their bonus stand.
+ENTRY = (
+    *identities.c["recruiter_id", "link_values"],
+    sessions.c.paid_at,
+    payments.c.paid_at.label("bonus_paid_at"),
+    *payments.c["round", "bonus_cents", "ordered_at", "sent_at"],
+)
 
 
 def amount(cents: int) -> str:
@@ -48,13 +55,11 @@ def accounts() -> Select:
     """Each real session, with what it is owed and has been paid."""
     return (
         select(
-            *sessions.c["id", "study", "recruiter", "finished_at", "paid_at", "submission"],
+            *ENTRY,
+            *sessions.c["id", "study", "recruiter", "finished_at", "submission"],
             is_included.label("included"),
             func.coalesce(sessions.c.bonus_cents, 0).label("earned_cents"),
-            *identities.c["recruiter_id", "link_values"],
             payments.c.id.label("payment"),
-            *payments.c["round", "bonus_cents", "ordered_at", "sent_at"],
-            payments.c.paid_at.label("bonus_paid_at"),
         )
         .select_from(sessions.outerjoin(identities).outerjoin(payments))
         .where(sessions.c.kind == "real")

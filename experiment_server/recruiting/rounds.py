@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
-from categorylab.experiment_server.catalogue.versions import lock_study
-from categorylab.experiment_server.changes import Unchanged, require_as_shown
+from categorylab.experiment_server.changes import Unchanged, changing_study, require_as_shown
 from categorylab.experiment_server.recruiting.payments import (
+    ENTRY,
     amount,
     finishers,
     id_list,
@@ -36,56 +36,50 @@ _STARTED = "payment started"
 
 class Round(NamedTuple):
     number: int
-    # Rows of `payments`, with the person's IDs and `rewarded_at` unless they were erased.
-    members: list[Row]
+    members: list[Row]  # of `ENTRY`; an erased person's has no session and no IDs
 
     @property
     def unpaid(self) -> list[Row]:
-        return [m for m in self.members if m.session_id and not (m.paid_at and m.rewarded_at)]
+        return [m for m in self.members if m.session_id and not (m.bonus_paid_at and m.paid_at)]
 
     @property
     def is_ordered(self) -> bool:
         """Whether it is being paid through Prolific's API, and so must not be by hand."""
-        return any(m.ordered_at or (m.sent_at and not m.paid_at) for m in self.members)
+        return any(m.ordered_at or (m.sent_at and not m.bonus_paid_at) for m in self.members)
 
     @property
     def marked_at(self) -> float | None:
         """When it was last marked as paid by hand."""
         if any(m.sent_at or m.ordered_at for m in self.members):
             return None
-        return max((m.paid_at for m in self.members if m.paid_at and m.session_id), default=None)
+        return max((m.bonus_paid_at or 0 for m in self.members if m.session_id), default=0) or None
 
     def by_prolific_study(self) -> dict[str, "Round"]:
         """Prolific takes a list for one of its studies only."""
         parts: dict[str, Round] = {}
-        for member in self.members:
-            if member.session_id:
-                parts.setdefault(member.prolific_study, Round(self.number, [])).members.append(
-                    member
-                )
+        for m in self.members:
+            if m.session_id:
+                parts.setdefault(m.prolific_study, Round(self.number, [])).members.append(m)
         return parts
 
     def approval_list(self) -> str:
         """Prolific's bulk approval: one ID a line, less those who were paid on their own."""
-        return id_list([m for m in self.members if m.rewarded_at in (None, m.paid_at)])
+        return id_list([m for m in self.members if m.paid_at in (None, m.bonus_paid_at)])
 
     def bonus_list(self) -> str:
         """Prolific's bulk bonus: `id,4.25` lines, of the bonuses that are still to be paid."""
         return "".join(
             f"{member.recruiter_id},{amount(member.bonus_cents)}\n"
             for member in self.members
-            if member.bonus_cents and not (member.paid_at or member.ordered_at or member.sent_at)
+            if member.bonus_cents
+            and not (member.bonus_paid_at or member.ordered_at or member.sent_at)
         )
 
 
 def rounds(connection: Connection, name: str) -> dict[int, Round]:
     """Latest first."""
     query = (
-        select(
-            payments,
-            sessions.c.paid_at.label("rewarded_at"),
-            *identities.c["recruiter_id", "link_values"],
-        )
+        select(*ENTRY, *payments.c["id", "session_id", "prolific_study", "problem"])
         .select_from(payments.outerjoin(sessions).outerjoin(identities))
         .where(payments.c.study == name, payments.c.round.is_not(None))
         .order_by(payments.c.round.desc(), payments.c.session_id, payments.c.id)
@@ -126,9 +120,7 @@ def start_round(
     Each gets what the task awarded them, plus the flat `bonus`.
     """
     flat = to_cents(str(bonus).strip() or "0", "the bonus")
-    with database.write() as connection:
-        if finishers(connection, name, "prolific"):
-            lock_study(connection, name)
+    with changing_study(database, name) as connection:
         people = finishers(connection, name, "prolific")
         due = [one for one in waiting(people) if one.finished_at <= finished_by]
         if not due:
@@ -166,9 +158,7 @@ def changing(
     database: Database, name: str, number: int, shown: str | None
 ) -> Iterator[tuple[Connection, Round]]:
     """A transaction in which the round is as it was shown, and nobody else changes it."""
-    with database.write() as connection:
-        if number in rounds(connection, name):
-            lock_study(connection, name)
+    with changing_study(database, name) as connection:
         if (found := rounds(connection, name).get(number)) is None:
             raise Unchanged(f"there is no round {number}. It may have been cancelled")
         require_as_shown(shown, found, f"round {number}")
@@ -183,9 +173,8 @@ def mark_round_paid(database: Database, name: str, number: int, shown: str | Non
             raise Unchanged(f"round {number} is being paid through Prolific's API")
         own = {"study": name, "round": number}
         members = sessions.c.id.in_(select(payments.c.session_id).filter_by(**own))
-        connection.execute(
-            update(sessions).where(members).filter_by(paid_at=None), {"paid_at": now}
-        )
+        rewards = update(sessions).where(members).filter_by(paid_at=None)
+        connection.execute(rewards.values(paid_at=now))
         connection.execute(update(payments).filter_by(**own, paid_at=None).values(paid_at=now))
         audit.record(
             connection, name, "marked as paid", f"round {number}: {len(round_.unpaid)} paid"
@@ -208,7 +197,7 @@ def cancel_round(database: Database, name: str, number: int, shown: str | None =
     """Its unpaid people wait again, unless their bonus may be on its way."""
     with changing(database, name, number, shown) as (connection, round_):
         _require_unpaid(round_)
-        if not (freed := [m.id for m in round_.unpaid if m.paid_at or not m.sent_at]):
+        if not (freed := [m.id for m in round_.unpaid if m.bonus_paid_at or not m.sent_at]):
             raise Unchanged(f"the bonuses of round {number} have been sent to Prolific")
         theirs = payments.c.id.in_(freed)
         connection.execute(delete(payments).where(theirs).filter_by(paid_at=None))

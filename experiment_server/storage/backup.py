@@ -2,12 +2,12 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, URL, Connection, Table, Text, cast, func, select, tuple_
+from sqlalchemy import JSON, URL, Connection, Table, Text, cast, func, select
 from sqlalchemy.exc import DBAPIError
 
 from categorylab.experiment_server.errors import UserError
@@ -128,21 +128,14 @@ def _copy(source: Database, target: Database) -> None:
                     "Restore into a new one: give `database=`, or run this in another folder."
                 )
         for table in _DATA:
-            for page in _pages(reading, table):
+            as_stored = (cast(c, Text) if isinstance(c.type, JSON) else c for c in table.c)
+            rows = select(*as_stored).order_by(*table.primary_key)
+            for page in reading.execute(rows.execution_options(yield_per=PAGE_ROWS)).partitions():
                 _append(writing, table, page)
         # A password that the target already has stays: its owner knows that one.
         for setting in reading.execute(select(settings)).mappings():
             writing.execute(insert_if_new(writing, settings), dict(setting))
         _continue_numbering(reading, writing)
-
-
-def _pages(connection: Connection, table: Table) -> Iterator[Sequence[Any]]:
-    key = list(table.primary_key)
-    as_stored = (cast(c, Text) if isinstance(c.type, JSON) else c for c in table.c)
-    first = query = select(*as_stored).order_by(*key).limit(PAGE_ROWS)
-    while page := connection.execute(query).all():
-        yield page
-        query = first.where(tuple_(*key) > tuple(page[-1]._mapping[column] for column in key))
 
 
 def _append(connection: Connection, table: Table, rows: Sequence[Any]) -> None:

@@ -23,9 +23,11 @@ def command(study: str, file: Path, encoding: str | None, **options: Any) -> Non
 
     FILE has one ID a line, or is Prolific's demographic export, or an export made --with-ids.
     """
+    from categorylab.experiment_server.cli.terminal import progress_bar
     from categorylab.experiment_server.management import earlier
 
-    imported = earlier(study, file, encoding=encoding or "utf-8", **options)
+    with progress_bar("Importing"):
+        imported = earlier(study, file, encoding=encoding or "utf-8", **options)
     news = (
         f"New on the list of {study}: {imported.new}."
         if imported.new

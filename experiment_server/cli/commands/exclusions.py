@@ -25,12 +25,13 @@ def command(
     study: str, changes: tuple[str, ...], simulated: bool, apply: bool, database: str | None
 ) -> None:
     """Run the exclusion rules again, and show who would change."""
-    from categorylab.experiment_server.cli.terminal import print_table
+    from categorylab.experiment_server.cli.terminal import print_table, progress_bar
     from categorylab.experiment_server.management import exclusions
 
     settings = exclusion_settings("set", changes)
     kind = "simulated" if simulated else "real"
-    judged = exclusions(study, settings, simulated=simulated, apply=apply, database=database)
+    with progress_bar("Judging"):
+        judged = exclusions(study, settings, simulated=simulated, apply=apply, database=database)
     if len(changed := judged[judged["passes"] != judged["passed"]]):
         print_table(
             ["participant", "condition", "change", "rules"], map(_row, changed.itertuples())

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -34,15 +35,7 @@ from categorylab.experiment_server.cli.options import (
     help="Judge by another setting in this export only, as in accuracy=0.7.",
 )
 @database_option
-def command(
-    study: str,
-    output: Path,
-    simulated: bool,
-    file_format: str,
-    with_ids: bool,
-    exclusions: tuple[str, ...],
-    database: str | None,
-) -> None:
+def command(study: str, output: Path, exclusions: tuple[str, ...], **options: Any) -> None:
     """Write a study's trials, participants, events and codebook."""
     from categorylab.analysis.data.trials import counted
     from categorylab.experiment_server.cli.terminal import progress_bar
@@ -50,21 +43,12 @@ def command(
 
     settings = exclusion_settings("exclusion", exclusions)
     with progress_bar("Exporting") as progress:
-        exported = export_study(
-            study,
-            output,
-            database,
-            simulated,
-            file_format=file_format,
-            exclusion=settings,
-            with_ids=with_ids,
-            progress=progress,
-        )
-    people = counted(exported.n_participants, "simulated " * simulated + "participant")
+        exported = export_study(study, output, exclusion=settings, progress=progress, **options)
+    people = counted(exported.n_participants, "simulated " * options["simulated"] + "participant")
     click.echo(
         f"{study}: {counted(exported.n_trials, 'trial')} of {people}, "
         f"{exported.n_included:,} included."
     )
     click.echo(f"In {output}: {', '.join(file.name for file in exported.files)}")
-    if with_ids:
+    if options["with_ids"]:
         click.echo("The participants table identifies people. Do not share this export.")

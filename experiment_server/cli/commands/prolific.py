@@ -142,7 +142,7 @@ def pay(there: "ProlificStudy", yes: bool, **options: Any) -> None:
 
 
 def _waits_for(member: Any) -> str:
-    if member.sent_at and not member.paid_at:
+    if member.sent_at and not member.bonus_paid_at:
         return (
             "The bonus was sent, but has not appeared. After 30 minutes, --resend sends it again."
         )
