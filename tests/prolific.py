@@ -164,6 +164,13 @@ class StandIn:
         def study(key):
             return found(self.studies, key)
 
+        @route("GET", "studies/<key>/cost")
+        def spent(key):
+            nothing = {
+                part: {"amount": 0, "currency": "GBP"} for part in ("rewards", "fees", "tax")
+            }
+            return {"rewards": nothing, "bonuses": nothing}
+
         @route("PATCH", "studies/<key>")
         def change(key):
             one, body = found(self.studies, key), request.json

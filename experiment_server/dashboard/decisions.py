@@ -109,10 +109,10 @@ def rejudge(
             raise UserError(f"This database holds no sessions of a study `{name}`.")
         verdicts, judged = exclusions.rejudge(connection, name, kind, settings), []
         for one in connection.execute(finished):
-            by_rules = (one.passed, not any(verdict.excludes for verdict in verdicts[one.id]))
-            in_effect = by_rules if one.override is None else (one.override, one.override)
+            passes = not any(verdict.excludes for verdict in verdicts[one.id])
+            was, now = (one.passed, passes) if one.override is None else [one.override] * 2
             who = (participant_name(one.id, kind), one.condition)
-            judged.append(Rejudged(*who, *by_rules, *in_effect, one.id, verdicts[one.id]))
+            judged.append(Rejudged(*who, one.passed, passes, was, now, one.id, verdicts[one.id]))
     return judged
 
 

@@ -7,7 +7,13 @@ from typing import Any
 from sqlalchemy import Column, Connection, Text, cast, or_, select, update
 
 from categorylab.experiment_server.dashboard.roster import PARTICIPANT
-from categorylab.experiment_server.storage.tables import audit, events, sessions, withdrawals
+from categorylab.experiment_server.storage.tables import (
+    audit,
+    events,
+    payments,
+    sessions,
+    withdrawals,
+)
 
 _TYPED = (
     sessions.c.demographics,
@@ -15,6 +21,7 @@ _TYPED = (
     audit.c.detail,  # of the entries that are about a session: a reason
     events.c.detail,
     withdrawals.c.held,
+    payments.c.problem,  # Prolific's refusal of a batch can quote any ID in it
 )
 
 

@@ -49,6 +49,12 @@ class Watched:
         return self.study.recruiting if self.study else Recruiting()
 
     @property
+    def currency(self) -> str:
+        """The sign in which the study promises its bonus, if it has one."""
+        bonus = getattr(self.study.design, "bonus", None) if self.study else None
+        return getattr(bonus, "currency", "")
+
+    @property
     def members(self) -> ColumnElement[bool]:
         return (sessions.c.study == self.name) & (sessions.c.kind == self.kind)
 

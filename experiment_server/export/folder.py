@@ -5,15 +5,14 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import tomlkit
 
 from categorylab.experiment_server.errors import UserError
+from categorylab.experiment_server.storage.scratch import scratch_folder
 
 MANIFEST = "export.toml"
-_UNFINISHED = ".unfinished-export-"
 
 
 @contextmanager
@@ -21,12 +20,12 @@ def replacing(folder: Path, about: Mapping[str, Any]) -> Iterator[Path]:
     """Gives an empty folder to fill. Its files then replace the earlier export in `folder`."""
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    # What a killed export left may hold recruiter IDs, and nobody would see it there.
-    for leftover in folder.glob(f"{_UNFINISHED}*"):
+    # What a killed export of 0.1.0 left may hold recruiter IDs, and nobody would see it there.
+    for leftover in folder.glob(".unfinished-export-*"):
         shutil.rmtree(leftover)
     try:
-        with TemporaryDirectory(prefix=_UNFINISHED, dir=folder) as scratch:
-            new, old = Path(scratch, "new"), Path(scratch, "old")
+        with scratch_folder(folder) as scratch:
+            new, old = scratch / "new", scratch / "old"
             new.mkdir()
             old.mkdir()
             yield new

@@ -67,6 +67,7 @@ class Bill(NamedTuple):
     bonuses_cents: int
     total_cents: int  # with fees and VAT
     by_hand: list[Row]  # members whom the API cannot approve
+    currency: str  # the workspace's, such as GBP, if Prolific has said
 
 
 class WrongAmount(ProlificError):
@@ -90,7 +91,14 @@ def bill(api: Api, database: Database, name: str, round_: Round) -> Bill:
         sum(one.member.bonus_cents for one in bonuses),
         total,
         [m for m in round_.unpaid if not m.paid_at and m.id not in possible],
+        _currency(api, found[0].submission.study) if found else "",
     )
+
+
+def _currency(api: Api, study: str) -> str:
+    with suppress(Refused, KeyError):  # it is only a label, so its lack holds up no payment
+        return str(api.get("studies", study, "cost")["rewards"]["rewards"]["currency"])
+    return ""
 
 
 def order(database: Database, name: str, number: int, shown: str | None = None) -> None:
@@ -149,9 +157,12 @@ def _carry_out(api: Api, database: Database, name: str, members: list[Row]) -> N
 
     unsettled = [one for one in found if not one.member.bonus_paid_at]
     # Also before the first sending: it may have been pasted by hand, or this may be a backup.
-    settled = [d for d in unsettled if not d.member.bonus_cents or _has_bonus(api, d)]
-    _change(database, [one.member for one in settled], {"paid_at": time.time()}, paid_at=None)
-    unsent = [one for one in unsettled if one.needs_bonus and one not in settled]
+    seen = [one for one in unsettled if one.member.bonus_cents and _has_bonus(api, one)]
+    # As sent, too: what Prolific has paid cannot be marked as unpaid, and so be listed again.
+    now = time.time()
+    _change(database, [one.member for one in seen], {"paid_at": now, "sent_at": now}, paid_at=None)
+    _change(database, [m for m, _ in unsettled if not m.bonus_cents], {"paid_at": now})
+    unsent = [one for one in unsettled if one.needs_bonus and one not in seen]
     for study, some in _batches(unsent, BONUSES_AT_ONCE):
         try:
             _send_bonuses(api, database, name, study, some)

@@ -17,6 +17,7 @@ _MEANT_AS_ID = re.compile(
     r"prolific|survey|sona|participant|subject|worker|user|(?<!cl)(?<!utm_)id$|code$|\d{2}"
 )
 _UNFILLED = re.compile(r"[{}<>\[\]\x00-\x1f\x7f]|%\w+%|^$")
+_ID_LIKE = re.compile(r"\d{2}|@")
 _SONA_CODE = re.compile(r"[0-9]{2,7}")
 _PROLIFIC_ID = re.compile(r"[0-9a-fA-F]{24}")
 
@@ -49,11 +50,12 @@ def read_link(query: str, recruiting: Recruiting, former_names: Sequence[str] = 
 
 def without_values(query: str) -> str:
     """A link's shape, for the researcher. Nobody has consented yet, so it holds no ID."""
-    parts = [
-        re.sub(r"[^\W_]*\d{2}\w*", "…", name) + "=" + ("…" if _is_filled(value) else value)
-        for name, value in _pairs(query)
+    parts = [f"{name}={'…' if _is_filled(value) else value}" for name, value in _pairs(query)]
+    shape = "".join(filter(str.isprintable, "?" * bool(parts) + "&".join(parts)))
+    # An ID can also stand in a name's place, or within a placeholder's brackets.
+    return re.sub(r"[\w.@+-]+", lambda word: "…" if _ID_LIKE.search(word[0]) else word[0], shape)[
+        :200
     ]
-    return "".join(filter(str.isprintable, "?" * bool(parts) + "&".join(parts)))[:200]
 
 
 def preview_key(secret: str, study: str, condition: str) -> str:

@@ -316,7 +316,10 @@ def test_refused_links_and_recruiters_are_shown(app, researcher):
     short_lines(recruiting={"prolific": {"completed": "C1"}})
     assert app.test_client().get("/s/short?PROLIFICID=secret-id").status_code == 400
     Person(app, "short").arrive()
+    for link in ("PROLIFIC_PID={{5f3a99}}", "id=<ann@lab.example>", "PROLIFIC_PID={{PID}}"):
+        assert app.test_client().get(f"/s/short?{link}").status_code == 400
     refused = researcher.read("/studies/short", "turned-away")
+    assert "{{PID}}" in refused and "5f3a" not in refused and "ann@" not in refused
     assert "PROLIFICID" in refused and "no parameters" in refused and "secret-id" not in refused
     assert "set up for Prolific only" in researcher.read("/studies/short/recruit", "sona")
 

@@ -6,6 +6,7 @@ import pytest
 import categorylab as cl
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.dashboard import decisions
+from categorylab.experiment_server.prolific import submissions
 from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.processes import categorylab
@@ -98,12 +99,14 @@ def test_new_verdicts_do_not_bring_back_someone_who_withdrew_meanwhile(make_app,
     short_lines()
     app = make_app(database_url)
     database = app.extensions["catalogue"].database
-    stays, leaves = (Person(app, "short").start().finish() for _ in range(2))
+    stays, leaves, made_up = (Person(app, "short").start().finish() for _ in range(3))
     judged = decisions.rejudge(database, "short", "real", {"accuracy": 0.5})
     leaves.send("withdraw")
+    submissions.store(database, {made_up.session.id: tables.NO_SUBMISSION})
     decisions.apply_verdicts(database, "short", "real", {"accuracy": 0.5}, judged)
     assert stays.session.verdicts[0]["threshold"] == 0.5
     assert (leaves.session.passed, leaves.session.verdicts) == (False, None)
+    assert not made_up.session.passed
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from categorylab.experiment_server.simulation.run import simulate
 from categorylab.experiment_server.storage import tables
 from tests.people import Person, rows
 from tests.researcher import alter, logged_in, name_of, wrongly
-from tests.studies import short_lines
+from tests.studies import built_in, short_lines
 
 PAY = "/studies/short/pay"
 
@@ -117,6 +117,15 @@ def test_a_tasks_bonus_is_added_to_the_flat_one(app, researcher):
     assert researcher.get("/studies/short/finishers/connect/bonus.txt").text == "c1,0.07\n"
     researcher.do("/sessions/3/bonus", paid="yes")
     assert researcher.get("/studies/short/finishers/connect/bonus.txt").text == ""
+
+
+def test_amounts_have_the_sign_that_the_study_promised(app, researcher):
+    built_in("six-types", design__bonus={"currency": "€", "per_correct": 0.01, "cap": 2})
+    person = Person(app, "six-types", "?PROLIFIC_PID=a").start()
+    alter(person, finished_at=1.0, bonus_cents=135)
+    assert "bonuses of €1.35 in all" in researcher.read("/studies/six-types/pay")
+    assert "bonuses of €1.85 in all" in researcher.do("/studies/six-types/pay", bonus="0.5")
+    assert "Bonus €1.85" in researcher.read("/sessions/1")
 
 
 def test_each_of_prolifics_studies_has_its_own_lists(app, researcher):

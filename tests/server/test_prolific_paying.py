@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import categorylab as cl
+from categorylab.experiment_server.dashboard import erasure
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.prolific import paying
 from categorylab.experiment_server.prolific.study import ProlificStudy
@@ -57,7 +58,7 @@ def test_the_dashboard_shows_the_total_and_then_pays(app, there, stand_in, finis
     researcher.do(PAY, bonus="0.5")
     by_hand = researcher.form(f"{PAY}/1/paid")
     bill = researcher.read(f"{PAY}/1/order")
-    assert "3 people 6.00 Bonuses for 4 people 3.25 Fees and VAT 3.70 Total 12.95" in bill
+    assert "3 people 6.00 Bonuses for 4 people 3.25 Fees and VAT 3.70 Total 12.95 GBP" in bill
     assert "left for you: p00003" in bill and not stand_in.approvals
 
     page = researcher.do(f"{PAY}/1/order", shown=by_hand["shown"])
@@ -77,7 +78,7 @@ def test_the_dashboard_shows_the_total_and_then_pays(app, there, stand_in, finis
 
 def test_the_command_asks_first(database_url, finishers):
     people, command = finishers(2), ("prolific", "pay", "short", "--database", database_url)
-    assert "With fees and VAT: 30.80" in categorylab(*command, "--bonus", 9, input="n\n").stdout
+    assert "With fees and VAT: 30.80 GBP" in categorylab(*command, "--bonus", 9, input="n\n").stdout
     assert paid(people) == [("AWAITING REVIEW", [])] * 2
     assert "No round is waiting" in categorylab(*command, "--bonus", 1, input="y\n").stdout
     categorylab(*command, "--bonus", 1, "--yes")
@@ -136,6 +137,24 @@ def test_a_restored_backup_pays_nobody_again(there, finishers, database_url):
     with cl.prolific("short", database="sqlite:///restored") as restored:
         assert restored.pay(agree) == []
     assert paid(people) == [("APPROVED", [50])] * 2
+
+
+def test_a_bonus_that_prolific_shows_as_paid_cannot_be_listed_again(there, finishers):
+    (person,) = finishers(1)
+    person.submission["bonus_payments"].append(50)
+    assert there.pay(agree, bonus="0.5") == []
+    with pytest.raises(UserError, match="not marked as paid by hand"):
+        rounds.mark_round_unpaid(there.database, "short", 1)
+    assert paid([person]) == [("APPROVED", [50])]
+
+
+def test_an_erased_id_leaves_the_refusal_that_quoted_it(app, there, stand_in, finishers):
+    key = finishers(2)[0].submission["id"]
+    order(there)
+    stand_in.before["price"] = lambda: refuse(400, f"{key} cannot be paid")
+    carry_out(there)
+    erasure.erase(there.database, "p00001")
+    assert "[erased] cannot be paid" in logged_in(app).read(PAY)
 
 
 def test_a_study_made_by_hand_is_paid_but_no_other_of_the_account(app, there, stand_in, finishers):

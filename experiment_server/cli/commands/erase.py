@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import click
 
 from categorylab.experiment_server.cli.options import database_option
@@ -24,6 +26,7 @@ def command(
 
     WHO is a recruiter ID, or a participant's name such as p00012.
     """
+    from categorylab.experiment_server.cli.terminal import progress_bar
     from categorylab.experiment_server.dashboard.erasure import Person
     from categorylab.experiment_server.management import erase
     from categorylab.experiment_server.storage.tables import participant_name
@@ -38,11 +41,17 @@ def command(
             click.echo(f"An entry among the earlier participants of {study}")
         if person.mentions_stay:
             click.echo("This ID could be any word or number, so it stays in what others typed.")
-        return yes or click.confirm("Erase all this for good?", abort=True)
+        if not yes:
+            click.confirm("Erase all this for good?", abort=True)
+        working.enter_context(progress_bar("Erasing"))  # only now, or it would hide the question
+        return True
 
     if (who is None) != compact:
         raise click.UsageError("Give either WHO or --compact.")
-    erase(who, meaning=meaning, database=database, confirm=confirm)
+    with ExitStack() as working:
+        if compact:
+            working.enter_context(progress_bar("Compacting"))
+        erase(who, meaning=meaning, database=database, confirm=confirm)
     click.echo(
         "Done."
         if compact

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -124,18 +125,25 @@ def status(there: "ProlificStudy") -> None:
 @yes_option
 def pay(there: "ProlificStudy", yes: bool, **options: Any) -> None:
     """Approve everyone who finished and pay their bonuses, after showing the total."""
+    from categorylab.experiment_server.cli.terminal import progress_bar
     from categorylab.experiment_server.recruiting.payments import amount
     from categorylab.experiment_server.storage.tables import participant_name
 
     def confirm(bill: "Bill") -> bool:
+        working.close()  # the bar would hide the question
+        total = f"{amount(bill.total_cents)} {bill.currency}".strip()
         click.echo(
             f"Round {bill.round.number}: {bill.n_approvals} to approve for "
             f"{amount(bill.rewards_cents)}, and {bill.n_bonuses} bonuses of "
-            f"{amount(bill.bonuses_cents)} in all. With fees and VAT: {amount(bill.total_cents)}."
+            f"{amount(bill.bonuses_cents)} in all. With fees and VAT: {total}."
         )
-        return yes or click.confirm("Pay this?")
+        is_agreed = yes or click.confirm("Pay this?")
+        working.enter_context(progress_bar("Waiting for Prolific"))
+        return is_agreed
 
-    unpaid = there.pay(confirm, **options)
+    with ExitStack() as working:
+        working.enter_context(progress_bar("Waiting for Prolific"))
+        unpaid = there.pay(confirm, **options)
     for member in (member for round_ in unpaid for member in round_.unpaid):
         click.echo(f"{participant_name(member.session_id, 'real')}: {_waits_for(member)}")
     click.echo("Run this again to go on." if unpaid else "No round is waiting to be paid.")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from flask import g
 from markupsafe import Markup
 
 from categorylab.experiment_server.changes import fingerprint
@@ -43,6 +44,7 @@ def value(stored: Any) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "amount": amount,
+    "bonus": lambda cents: g.watched.currency + amount(cents),
     "duration": duration,
     "fingerprint": fingerprint,
     "from_json": json.loads,
