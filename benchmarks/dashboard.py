@@ -1,7 +1,6 @@
 """The dashboard's pages on a usual and a large study, and what watching costs participants."""
 
 import asyncio
-import re
 import statistics
 import threading
 import time
@@ -22,7 +21,7 @@ from categorylab.experiment_server.simulation.run import simulate
 from categorylab.experiment_server.storage.database import open_database
 from tests import postgres
 from tests.processes import Server
-from tests.researcher import PASSWORD
+from tests.researcher import PASSWORD, hidden_fields
 from tests.studies import write_study
 
 PEOPLE, SECONDS = 500, 20
@@ -39,17 +38,20 @@ class Browser:
     def __init__(self, server: Server) -> None:
         self.home = f"{server.url}/admin"
         self.opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-        self.csrf = ""
+        self.page = ""
         self.open("/login")
         self.open("/login", password=PASSWORD)
 
     def open(self, path: str, **form: str) -> None:
-        body = urlencode(form | {"csrf": self.csrf}).encode() if form else None
-        with self.opener.open(self.home + path, body) as response:
-            if found := re.search(rb'name="csrf" value="(\w+)"', response.read()):
-                self.csrf = found[1].decode()
+        """A form is sent with the hidden fields that it has on the last page."""
+        body = urlencode(hidden_fields(self.page, f"/admin{path}") | form).encode()
+        with self.opener.open(self.home + path, body if form else None) as response:
+            content = response.read()
+        if response.headers.get_content_type() == "text/html":
+            self.page = content.decode()
 
     def export(self) -> None:
+        self.open(f"{STORED}/data?simulated=1")
         self.open(f"{STORED}/export?simulated=1", format="csv")
 
 
@@ -58,8 +60,10 @@ def _pages(browser: Browser, size: str) -> Iterator[Result]:
         seconds = best_of(partial(browser.open, path), 5)
         yield Result(f"dashboard, {name}, {size}", 1000 * seconds, "ms")
     # A change empties the charts' cache, and leads to the progress page.
-    redraw = partial(browser.open, f"{STORED}/state?simulated=1", state="open")
-    yield Result(f"dashboard, progress with new charts, {size}", 1000 * best_of(redraw), "ms")
+    browser.open(PAGES["progress"])
+    states = cycle(["paused", "open"])
+    seconds = best_of(lambda: browser.open(f"{STORED}/state?simulated=1", state=next(states)), 4)
+    yield Result(f"dashboard, progress with new charts, {size}", 1000 * seconds, "ms")
     yield Result(f"dashboard, export download, {size}", best_of(browser.export, 1), "s")
 
 
@@ -104,12 +108,14 @@ def _on_database(label: str, url: str) -> Iterator[Result]:
         paths = cycle(["/studies/endless", *PAGES.values()])
         what = f"p99 of {PEOPLE} participants, {label}"
         yield Result(f"{what}, unwatched", _p99_ms(server), "ms", 100)
-        p99 = _p99_ms(server, lambda: browser.open(next(paths)), browser.export)
+        p99 = _p99_ms(server, lambda: browser.open(next(paths)), Browser(server).export)
         note = "a page a second, and an export of a million trials"
         yield Result(f"{what}, watched", p99, "ms", 100, note=note)
 
+        browser.open("/erase")
+        browser.open("/erase", who="sim00002")
         start = time.perf_counter()
-        browser.open("/erase", who="sim00002", confirmed="yes")
+        browser.open("/erase/confirmed", who="sim00002")
         yield Result(f"erase, among a million trials, {label}", time.perf_counter() - start, "s")
 
 
