@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from jinja2 import FileSystemBytecodeCache
 
 from tests import postgres
 from tests.needs import unavailable
@@ -11,6 +12,11 @@ SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 # No address at all, so that without the stand-in a call fails before it connects. Set here too,
 # for threads that outlive their test.
 os.environ["CATEGORYLAB_PROLIFIC_API"] = "nowhere"
+
+
+def pytest_xdist_auto_num_workers():
+    """Tests often wait for a browser or a disk, so one more than there are cores."""
+    return os.cpu_count() + 1
 
 
 @pytest.fixture(scope="session")
@@ -65,15 +71,16 @@ def database_url(request):
 
 
 @pytest.fixture
-def make_app(tmp_path):
+def make_app(tmp_path, tmp_path_factory):
     """Makes an application on a database URL, serving the studies in ./studies."""
     from categorylab.experiment_server.web.app import create_app
     from categorylab.experiment_server.web.settings import Settings
 
-    made = []
+    made, compiled = [], tmp_path_factory.getbasetemp()
 
     def make(url, **settings):
         made.append(create_app(Settings(url, tmp_path / "studies", **settings)))
+        made[-1].jinja_env.bytecode_cache = FileSystemBytecodeCache(compiled)
         return made[-1]
 
     yield make
@@ -96,10 +103,9 @@ def database(app):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = next(
-        filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-    )
-    if program is None:
+    # The shell is the same engine without the window, whose drawing would take a third of the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    if (program := next(filter(None, map(shutil.which, names)), None)) is None:
         unavailable("no Chromium is on PATH")
     with sync_playwright() as playwright:
         arguments = ["--disable-background-networking", "--disable-quic", "--disable-gpu"]

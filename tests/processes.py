@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "categorylab"]
+# Otherwise each process would compile the package anew, which an installed copy never does.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def free_port():
