@@ -1,5 +1,6 @@
 """Starting up, a participant's first page, and the commands around studies."""
 
+import gzip
 import re
 import tempfile
 import urllib.request
@@ -25,13 +26,14 @@ def _ready_s(url: str) -> float:
 
 
 def _first_page_kb(server: Server) -> float:
-    """The page, everything that it loads, and the consent form; uncompressed."""
+    """The page, everything that it loads, and the consent form, as they travel to a browser."""
     waiting, sizes = ["/s/lines-sampling"], {}
     while waiting:
         path = waiting.pop()
-        with urllib.request.urlopen(server.url + path) as response:
-            content = response.read()
-        sizes[path] = len(content)
+        request = urllib.request.Request(server.url + path, headers={"Accept-Encoding": "gzip"})
+        with urllib.request.urlopen(request) as response:
+            sizes[path] = len(content := response.read())
+        content = gzip.decompress(content) if response.headers["Content-Encoding"] else content
         named = re.findall(r'"(?:/static|\.)/([\w.]+)"', content.decode())
         waiting += {f"/static/{name}" for name in named} - set(sizes)
     consent = Client(server.url, "lines-sampling").post("arrive", {"token": "0" * 32})

@@ -18,6 +18,7 @@ from categorylab.experiment_server.errors import Refusal, StorageError
 from categorylab.experiment_server.storage.database import open_database
 from categorylab.experiment_server.storage.health import Health
 from categorylab.experiment_server.web import admin, participant
+from categorylab.experiment_server.web.compression import static_file
 from categorylab.experiment_server.web.lanes import in_lanes
 from categorylab.experiment_server.web.settings import Settings
 
@@ -40,6 +41,7 @@ def create_app(settings: Settings) -> Flask:
     for suffix, kind in mimetypes.MimeTypes().types_map[True].items():
         mimetypes.add_type(kind, suffix)
     app = Flask(__name__)
+    app.view_functions["static"] = static_file
     app.config.update(MAX_CONTENT_LENGTH=limits.REQUEST_BYTES, DEBUG=False)
     database = open_database(settings.database, create=True)
     database.watch_file()

@@ -1,5 +1,6 @@
 """Each step is stored once, in order, and a bad request changes nothing."""
 
+import gzip
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -158,3 +159,13 @@ def test_a_late_trial_costs_the_same_statements_and_space_as_an_early_one(make_a
     person.respond(LEFT)
     assert sizes[450] <= sizes[210] + 10
     assert not any("FROM trials" in statement for statement in statements)
+
+
+def test_scripts_travel_compressed_to_browsers_that_take_that(make_app, sqlite_url):
+    get, accepts = make_app(sqlite_url).test_client().get, {"Accept-Encoding": "gzip, br"}
+    with get("/static/runner.js") as plain, get("/static/runner.js", headers=accepts) as packed:
+        assert gzip.decompress(packed.data) == plain.data
+        assert packed.content_length < plain.content_length / 2
+        assert (packed.content_encoding, packed.mimetype) == ("gzip", plain.mimetype)
+    with get("/static/runner.js", headers=accepts | {"If-None-Match": packed.headers["ETag"]}) as r:
+        assert r.status_code == 304
