@@ -71,7 +71,9 @@ def of_session(catalogue: Catalogue, session: Row, name: str, passage: str, outc
         with catalogue.database.write() as connection:
             connection.execute(update(sessions).filter_by(id=session.id).values(shown_code=shown))
     screen = _leaving(name, passage, "pay_earned" if finished else "pay_none", way, visitor)
-    screen.context = {**screen.context, "bonus_cents": session.bonus_cents}
+    # Whoever leaves early may have read a cover story, and has not come to the debrief's page.
+    more = {"bonus_cents": session.bonus_cents, "debriefs": outcome != "completed"}
+    screen.context = {**screen.context, **more}
     return screen
 
 

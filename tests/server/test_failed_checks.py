@@ -45,6 +45,18 @@ def test_three_failures_end_the_session_and_free_its_place(app, database_url):
     assert list(people["finished_at"].isna()) == [True, False]  # which is what earns the reward
 
 
+def test_those_who_leave_early_are_debriefed_and_finishers_only_once(make_app, sqlite_url):
+    short_lines(text={"debrief": "We made {label_a} up."}, design={"labels": ["Dax", "Dax2"]})
+    app = make_app(sqlite_url)
+    failed = fail(Person(app, "short").start(), 3)
+    withdrew = Person(app, "short").start().until("test").send("withdraw")
+    for person in (failed, withdrew):
+        assert "We made Dax" in person.reply["html"]
+        assert "We made Dax" in person.arrive().reply["html"]
+    assert "We made" not in Person(app, "short").start().finish().reply["html"]
+    assert "We made" not in Person(app, "short").send("leave", reason="no_consent").reply["html"]
+
+
 def test_prolific_replaces_them_and_they_are_not_paid(make_app, sqlite_url, stand_in):
     short_lines(quota=1)
     app = make_app(sqlite_url)
