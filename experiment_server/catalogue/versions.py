@@ -88,7 +88,7 @@ class Catalogue:
         self.folder = folder
         self._by_id: dict[int, Version] = {}
         self._by_file: dict[Path, tuple[StudyFolder, Study | UserError]] = {}
-        self._stored: dict[str, Version] = {}
+        self._stored: dict[str, tuple[Study, Version]] = {}
 
     def study(self, name: str) -> Study:
         """What the study's file says now."""
@@ -118,10 +118,10 @@ class Catalogue:
     def current(self, name: str) -> Version:
         """The version for a session that starts now; it is stored on first use."""
         study = self.study(name)
-        version = self._stored.get(name)
-        if version is None or version.study is not study:
-            version = self._stored[name] = self._store(name, study)
-        return version
+        stored = self._stored.get(name)
+        if stored is None or stored[0] is not study:
+            stored = self._stored[name] = study, self._store(name, study)
+        return stored[1]
 
     def by_id(self, version_id: int) -> Version:
         if version_id not in self._by_id:
@@ -141,24 +141,21 @@ class Catalogue:
 
     def _store(self, name: str, study: Study) -> Version:
         definition = study.model_dump(mode="json")
-        of_study = study_versions.c.study == name
-        same = select(study_versions).where(of_study, study_versions.c.digest == digest(definition))
+        same = select(study_versions.c.id).filter_by(study=name, digest=digest(definition))
         with self.database.write() as connection:
             connection.execute(insert_if_new(connection, studies), {"name": name, "state": "open"})
             lock_study(connection, name)
-            if connection.execute(same).first() is None:
-                earlier = connection.execute(
-                    select(func.max(study_versions.c.number)).where(of_study)
-                ).scalar()
+            if connection.scalar(same) is None:
+                latest = select(func.max(study_versions.c.number)).filter_by(study=name)
                 store_images(connection, study.image_files)
                 new = {
                     "study": name,
-                    "number": (earlier or 0) + 1,
+                    "number": (connection.scalar(latest) or 0) + 1,
                     "digest": digest(definition),
                     "design": design_digest(study),
                     "definition": json.dumps(definition),
                     "created_at": time.time(),
                 }
                 connection.execute(insert(study_versions), new)
-            row = connection.execute(same).one()
-        return Version(row.id, name, row.number, row.design, study)
+            version_id = connection.execute(same).scalar_one()
+        return self.by_id(version_id)

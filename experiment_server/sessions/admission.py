@@ -4,7 +4,7 @@ import hmac
 import secrets
 import time
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, func, insert, select
@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Row, func, insert, select
 from categorylab.experiment_server.catalogue.versions import Version, lock_study, task_for
 from categorylab.experiment_server.errors import Refusal, UserError
 from categorylab.experiment_server.recruiting import links
+from categorylab.experiment_server.recruiting.drafts import with_drafted_codes
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
 from categorylab.experiment_server.sessions import (
     assignment,
@@ -39,6 +40,7 @@ from categorylab.experiment_server.tasks.base import Screen
 
 # No letters or digits that look alike: people type these codes.
 _CODE_LETTERS = "ACDEFHJKMNPRTWXY34679"
+_NEW_SESSION = insert(sessions).returning(sessions)
 
 
 class Origin(NamedTuple):
@@ -54,7 +56,8 @@ class Visit(NamedTuple):
     recruiting: Recruiting
     visitor: Visitor
     link: str
-    origin: Origin
+    is_public: bool
+    group: int  # of the address
 
 
 class Admission:
@@ -85,31 +88,35 @@ class Admission:
         study = self.catalogue.last_good(name)
         if study is None:
             raise Refusal(404, "unknown-study", "There is no study at this address.")
-        recruiting = endings.recruiting_now(self.catalogue, name)
+        recruiting = with_drafted_codes(self.database, name, study.recruiting)
+        former_names = self.catalogue.id_parameters(name) if link else ()
         try:
-            visitor = links.read_link(link, recruiting, self.catalogue.id_parameters(name))
+            visitor = links.read_link(link, recruiting, former_names)
         except links.BadLink as error:
             shape = links.without_values(link)
             turnaways.record(self.database, name, digest(shape), "bad_link", shape)
             message = f"{study.text['bad_link']}\n{study.text['contact']}"
             raise Refusal(400, "bad-link", message) from error
-        visit = Visit(name, study, recruiting, visitor, link, origin)
+        group = assignment.address_group(self._address_secret, origin.address)
+        visit = Visit(name, study, recruiting, visitor, link, origin.is_public, group)
         if visitor.preview is not None:
             self._previewed_condition(visit)
         return visit
 
     def arrive(self, name: str, arrival: Arrival, origin: Origin) -> Reply:
         """Resume the visitor's session, or show the consent form, or say why not."""
-        visit, token_hash = self.visit(name, arrival.link, origin), arrival.token_hash
+        return self._arrive(self.visit(name, arrival.link, origin), arrival)
+
+    def _arrive(self, visit: Visit, arrival: Arrival) -> Reply:
+        name, token_hash = visit.name, arrival.token_hash
         if arrival.reconsiders:
             turnaways.take_back(self.database, name, token_hash)
-        group = self._group(origin)
         with self.database.read() as connection:
             session = returning.own_session(connection, name, visit.visitor, token_hash)
             obstacle = session is None and (
                 turnaways.own_choice(connection, name, token_hash)
                 or self._closed_door(visit)
-                or _no_place(connection, visit, visit.visitor.kind, group)
+                or _places(connection, visit, visit.visitor.kind)[1]
             )
         if session is not None:
             return self._resume(visit, session, arrival)
@@ -122,25 +129,24 @@ class Admission:
         if start.simulator:
             self._require_key(start)
         elif self._closed_door(visit):
-            return self.arrive(name, start, origin)
+            return self._arrive(visit, start)
         try:
             version = self.catalogue.current(name)
         except UserError as error:
             raise Refusal(409, "broken-study", "Mend the study's file first.") from error
         # The file may have changed again, and all that follows must be of one version.
-        visit, group = visit._replace(study=version.study), self._group(origin)
+        visit = visit._replace(study=version.study)
         agreed = start.consent in (None, _fingerprint(version.study))
         with self.database.write() as connection:
             _lock_person(connection, visit.visitor)
             lock_study(connection, name)
             known = returning.own_session(connection, name, visit.visitor, start.token_hash)
-            obstacle = None
-            if not known and agreed:
-                obstacle = self._admit(connection, version, visit, start, group)
-            session = returning.own_session(connection, name, visit.visitor, start.token_hash)
-        if session is None:
-            return self._turn_away(visit, start, obstacle) if obstacle else _consent(visit, True)
-        return self._resume(visit, session, start) if known else self.running.current(session)
+            made = None if known or not agreed else self._admit(connection, version, visit, start)
+        if known:
+            return self._resume(visit, known, start)
+        if isinstance(made, str):
+            return self._turn_away(visit, start, made)
+        return self.running.current(made) if made else _consent(visit, changed=True)
 
     def leave(self, name: str, departure: Departure, origin: Origin) -> Reply:
         """The visitor does not consent, or has no suitable device. They may come back."""
@@ -185,38 +191,37 @@ class Admission:
             return "paused"
         if visit.visitor.preview is not None:
             return None
-        if visit.origin.is_public and self.catalogue.is_built_in(visit.name):
+        if visit.is_public and self.catalogue.is_built_in(visit.name):
             return "preview_only"
         if self._is_refuted(visit.name, visit.visitor):
             return "no_submission"
         set_up = visit.recruiting.set_up()
         return "bad_link" if set_up and visit.visitor.recruiter not in set_up else None
 
-    def _group(self, origin: Origin) -> int:
-        return assignment.address_group(self._address_secret, origin.address)
-
     def _admit(
-        self, connection: Connection, version: Version, visit: Visit, start: Start, group: int
-    ) -> str | None:
+        self, connection: Connection, version: Version, visit: Visit, start: Start
+    ) -> Row | str:
         """Make the session, or return the obstacle."""
         name, visitor, simulator = visit.name, visit.visitor, start.simulator
         kind = "simulated" if simulator else visitor.kind
         seed = simulator.seed if simulator else secrets.randbits(48)
         now = time.time()
-        keeps_quotas = simulator is None or simulator.keep_quotas
-        if keeps_quotas and (obstacle := _no_place(connection, visit, kind, group)):
+        if simulator and not simulator.keep_quotas:
+            filling, obstacle = assignment.cells(connection, name, visit.study, kind, now), None
+        else:
+            filling, obstacle = _places(connection, visit, kind)
+        if obstacle:
             return obstacle
         if visitor.preview is not None:
             condition = self._previewed_condition(visit)
         else:
-            filling = assignment.cells(connection, name, visit.study, kind, now)
             condition = assignment.least_filled(filling, seed)
 
         position = flow.first_position(task_for(version, condition, seed))
         new = {
             "token_hash": start.token_hash,
             "first_token_hash": start.token_hash,
-            "address_group": group,
+            "address_group": visit.group,
             "study": name,
             "version_id": version.id,
             "kind": kind,
@@ -238,10 +243,10 @@ class Admission:
             },
             "code": "".join(secrets.choice(_CODE_LETTERS) for _ in range(8)),
         }
-        session_id = connection.scalar(insert(sessions).returning(sessions.c.id), new)
+        session = connection.execute(_NEW_SESSION, new).one()
         if visitor.recruiter_id is not None:
             identity = {
-                "session_id": session_id,
+                "session_id": session.id,
                 "study": name,
                 "recruiter": visitor.recruiter,
                 "recruiter_id": visitor.recruiter_id,
@@ -249,7 +254,7 @@ class Admission:
                 "link_values": visitor.link_values,
             }
             connection.execute(insert(identities), identity)
-        return None
+        return session
 
     def _resume(self, visit: Visit, session: Row, arrival: Arrival) -> Reply:
         if obstacle := returning.obstacle(session, visit.visitor, arrival.token_hash):
@@ -257,7 +262,7 @@ class Admission:
         with self.database.write() as connection:
             resumed = returning.resume(connection, session, visit.visitor, arrival.token_hash)
         if not resumed:
-            return self.arrive(visit.name, arrival, visit.origin)
+            return self._arrive(visit, arrival)
         return self.running.current(session)
 
     def _turn_away(self, visit: Visit, arrival: Arrival, reason: str) -> Reply:
@@ -296,16 +301,21 @@ def _lock_person(connection: Connection, visitor: Visitor) -> None:
         connection.execute(select(func.pg_advisory_xact_lock(person)))
 
 
-def _no_place(connection: Connection, visit: Visit, kind: str, group: int) -> str | None:
-    name, study, visitor, now = visit.name, visit.study, visit.visitor, time.time()
+def _places(
+    connection: Connection, visit: Visit, kind: str
+) -> tuple[list[assignment.Cell], str | None]:
+    """How full each condition is, and why this newcomer gets no place."""
+    name, study, visitor = visit.name, visit.study, visit.visitor
     if visitor.preview is not None:
-        return None
+        return [], None
     if took_part_earlier(connection, name, study, visitor):
-        return "screened_out"
+        return [], "screened_out"
     state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
     if kind != "simulated" and state != "open":
-        return state
+        return [], state
+    filling = assignment.cells(connection, name, study, kind, time.time())
     if kind == "preview":
-        return None
+        return filling, None
+    idle = partial(assignment.idle_sessions, connection, name, study, kind)
     sent = RECRUITERS[visitor.recruiter].counts_places
-    return assignment.obstacle(connection, name, study, kind, now, group, sent)
+    return filling, assignment.obstacle(filling, idle, visit.group, sent)

@@ -2,11 +2,12 @@
 
 import hmac
 import random
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, func, select
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, literal, select
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.storage.tables import NO_SUBMISSION, is_included, sessions
@@ -27,14 +28,18 @@ class Cell:
         return self.usable + self.active
 
 
-def is_active(recruiting: Recruiting, now: float) -> ColumnElement[bool]:
-    """Whether a session is under way, and its place has not lapsed."""
+def _is_active(since: Any) -> ColumnElement[bool]:
     return and_(
         sessions.c.status == "active",
         sessions.c.override.is_(None),
-        sessions.c.last_seen_at > now - 60 * recruiting.lapse_minutes,
-        func.coalesce(sessions.c.submission, "").not_in(GIVEN_UP),
+        sessions.c.last_seen_at > since,
+        func.coalesce(sessions.c.submission, "").not_in([literal(one) for one in GIVEN_UP]),
     )
+
+
+def is_active(recruiting: Recruiting, now: float) -> ColumnElement[bool]:
+    """Whether a session is under way, and its place has not lapsed."""
+    return _is_active(now - 60 * recruiting.lapse_minutes)
 
 
 def has_left(session: Mapping[str, Any], recruiting: Recruiting, now: float) -> bool:
@@ -43,15 +48,20 @@ def has_left(session: Mapping[str, Any], recruiting: Recruiting, now: float) -> 
     return lapsed or session["submission"] in GIVEN_UP
 
 
+# Every start runs this, and building it would take longer than that.
+_COUNTS = (
+    select(sessions.c.condition, func.count().filter(is_included))
+    .add_columns(func.count().filter(_is_active(bindparam("since"))))
+    .filter_by(study=bindparam("study"), kind=bindparam("kind"))
+    .group_by(sessions.c.condition)
+)
+
+
 def cells(connection: Connection, name: str, study: Study, kind: str, now: float) -> list[Cell]:
     """A place is held by an included participant, or by one who answered recently."""
-    active = is_active(study.recruiting, now)
-    query = (
-        select(sessions.c.condition, func.count().filter(is_included), func.count().filter(active))
-        .where(sessions.c.study == name, sessions.c.kind == kind)
-        .group_by(sessions.c.condition)
-    )
-    counts = {condition: (usable, held) for condition, usable, held in connection.execute(query)}
+    since = now - 60 * study.recruiting.lapse_minutes
+    rows = connection.execute(_COUNTS, {"study": name, "kind": kind, "since": since})
+    counts = {condition: (usable, held) for condition, usable, held in rows}
     return [Cell(c.name, c.quota, *counts.get(c.name, (0, 0))) for c in study.conditions]
 
 
@@ -71,24 +81,31 @@ def address_group(secret: str, address: str) -> int:
     return int.from_bytes(hmac.digest(secret.encode(), network.encode(), "sha256")) % 1024
 
 
+def idle_sessions(connection: Connection, name: str, study: Study, kind: str) -> dict[int, int]:
+    """How many are under way without a trial, by address group."""
+    query = (
+        select(sessions.c.address_group, func.count())
+        .filter_by(study=name, kind=kind, n_trials=0)
+        .where(is_active(study.recruiting, time.time()))
+        .group_by(sessions.c.address_group)
+    )
+    return {row[0]: row[1] for row in connection.execute(query)}
+
+
 def obstacle(
-    connection: Connection, name: str, study: Study, kind: str, now: float, group: int, sent: bool
+    filling: list[Cell], count_idle: Callable[[], dict[int, int]], group: int, sent: bool
 ) -> str | None:
     """Why a newcomer from this address group gets no place: closed or full.
 
     People under way keep out nobody who was `sent` by a recruiter, which counts places itself and
     sends a replacement as soon as someone leaves.
     """
-    filling = cells(connection, name, study, kind, now)
-    if availability("open", filling) == "closed":
-        return "closed"
-    query = (
-        select(sessions.c.address_group, func.count())
-        .where(sessions.c.study == name, sessions.c.kind == kind, sessions.c.n_trials == 0)
-        .where(is_active(study.recruiting, now))
-        .group_by(sessions.c.address_group)
-    )
-    idle = {row[0]: row[1] for row in connection.execute(query)}
+    if (places := availability("open", filling)) == "closed":
+        return places
+    is_welcome = sent or places == "open"
+    if is_welcome and sum(cell.active for cell in filling) < limits.IDLE_SESSIONS_AN_ADDRESS:
+        return None
+    idle = count_idle()
     if idle.pop(group, 0) >= limits.IDLE_SESSIONS_AN_ADDRESS:
         return "full"
     # Sessions without a trial hold their places against their own address, as in a classroom,
@@ -96,7 +113,7 @@ def obstacle(
     released = sum(n - 1 for n in idle.values())
     free = sum(max(cell.quota - cell.usable, 0) for cell in filling)
     held = sum(cell.active for cell in filling if cell.usable < cell.quota) - released
-    return None if sent or held < free or availability("open", filling) == "open" else "full"
+    return None if is_welcome or held < free else "full"
 
 
 def least_filled(filling: list[Cell], seed: int) -> str:

@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import Connection, Row, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from categorylab.experiment_server.errors import Refusal
 from categorylab.experiment_server.recruiting.recruiters import RECRUITERS, Visitor
@@ -11,11 +11,15 @@ from categorylab.experiment_server.storage.tables import FAILED_CHECKS, events, 
 _WITH_IDENTITY = select(sessions, identities.c.lower_id, identities.c.link_values).outerjoin(
     identities
 )
+_BY_TOKEN = _WITH_IDENTITY.where(sessions.c.token_hash == bindparam("token_hash"))
+_BY_ID = _WITH_IDENTITY.where(
+    *(identities.c[name] == bindparam(name) for name in ("study", "recruiter", "lower_id"))
+)
 
 
 def own_session(connection: Connection, name: str, visitor: Visitor, token_hash: str) -> Row | None:
     """The session of this browser or, failing that, of this recruiter ID."""
-    held = connection.execute(_WITH_IDENTITY.where(sessions.c.token_hash == token_hash)).first()
+    held = connection.execute(_BY_TOKEN, {"token_hash": token_hash}).first()
     lower_id = visitor.recruiter_id and visitor.recruiter_id.lower()
     if held is not None:
         if held.study != name or (held.lower_id and lower_id and held.lower_id != lower_id):
@@ -23,8 +27,8 @@ def own_session(connection: Connection, name: str, visitor: Visitor, token_hash:
         return held
     if lower_id is None:
         return None
-    named = _WITH_IDENTITY.where(identities.c.study == name, identities.c.lower_id == lower_id)
-    return connection.execute(named.where(identities.c.recruiter == visitor.recruiter)).first()
+    named = {"study": name, "recruiter": visitor.recruiter, "lower_id": lower_id}
+    return connection.execute(_BY_ID, named).first()
 
 
 def obstacle(session: Row, visitor: Visitor, token_hash: str) -> str | None:
