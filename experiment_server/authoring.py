@@ -1,4 +1,7 @@
-"""Making, checking and previewing a study from Python, as the commands of the same names do."""
+"""Making, checking and previewing a study from Python, as the commands of the same names do.
+
+Each imports what only it needs, so that `check` waits for neither the database nor the templates.
+"""
 
 from collections.abc import Iterable
 from contextlib import closing
@@ -6,13 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from categorylab.experiment_server.catalogue.advice import advice
-from categorylab.experiment_server.catalogue.copies import editable_copy, write_new
 from categorylab.experiment_server.catalogue.files import find_study_file, read_study, study_files
 from categorylab.experiment_server.catalogue.outline import in_words
-from categorylab.experiment_server.recruiting.links import preview_links
-from categorylab.experiment_server.storage.database import open_database
 from categorylab.experiment_server.study.settings import Study
-from categorylab.experiment_server.web.sheet import sheet_page
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +33,8 @@ class Checked:
 
 def new(name: str, base: str, *, studies_folder: str | Path = "studies") -> Path:
     """Copy the study `base` into your studies folder, with every text written out."""
+    from categorylab.experiment_server.catalogue.copies import editable_copy, write_new
+
     folder = Path(studies_folder)
     return write_new(editable_copy(find_study_file(base, folder)), folder, name)
 
@@ -56,6 +57,8 @@ def check(
 
 
 def write_sheet(studies: Iterable[Checked], file: Path) -> None:
+    from categorylab.experiment_server.web.sheet import sheet_page
+
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(sheet_page({one.name: one.study for one in studies}), encoding="utf-8")
 
@@ -68,6 +71,9 @@ def preview(
     studies_folder: str | Path = "studies",
 ) -> dict[str, str]:
     """A preview link for each condition, on the running server at `url`."""
+    from categorylab.experiment_server.recruiting.links import preview_links
+    from categorylab.experiment_server.storage.database import open_database
+
     read = read_study(find_study_file(study, Path(studies_folder)))
     with closing(open_database(database, create=True)) as opened:
         return preview_links(opened, f"{url.rstrip('/')}/s/{study}", study, read)

@@ -23,12 +23,6 @@ def advice(study: Study, offered: Collection[str]) -> Iterator[str]:
     if len(named) > 1:
         sets = "; ".join(", ".join(factors) or "none" for factors in sorted(named))
         yield f"conditions: they name different factors ({sets}), so no factor can be tested."
-    for condition in study.conditions:
-        phases = getattr(study.under(condition).design, "running", {}).values()
-        allowed = getattr(study.exclusions, "catch_failures", 0)
-        if 0 < sum(phase.catch_trials for phase in phases) <= allowed:
-            yield f"exclusions.catch_failures: it allows {allowed}, so the rule can exclude nobody."
-            break
     yield from study.doubts()
 
 

@@ -1,21 +1,22 @@
 """Reading and checking TOML study files."""
 
+import os
 import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.line_numbers import line_numbers
-from categorylab.experiment_server.catalogue.validation import validated
+from categorylab.experiment_server.catalogue.validation import MOST_MISTAKES, validated
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.study.folder import StudyFolder
 from categorylab.experiment_server.study.mistakes import Mistake, Place, field_name
 from categorylab.experiment_server.study.settings import NAME_PATTERN, Study
 from categorylab.experiment_server.tasks import task_type
 
-MOST_MISTAKES = 40
 BUILT_IN_FOLDER = Path(__file__).with_name("studies")
 
 
@@ -26,14 +27,16 @@ def study_files(folder: Path | None) -> dict[str, Path]:
 
 
 def find_study_file(name: str, folder: Path | None) -> Path:
-    files = study_files(folder)
-    if name not in files:
-        raise UserError(
-            f"There is no study `{name}`. Choose from: {', '.join(files)}. A study of your own "
-            f"goes by its file's name without .toml, and lies in {folder} unless "
-            "`studies_folder=` names another folder."
-        )
-    return files[name]
+    for place in filter(None, (folder, BUILT_IN_FOLDER)):
+        # Every request to start asks this. Unlike `exists`, a listing tells letter case apart.
+        with suppress(OSError):
+            if f"{name}.toml" in os.listdir(place) and not name.startswith("."):  # noqa: PTH208
+                return place / f"{name}.toml"
+    raise UserError(
+        f"There is no study `{name}`. Choose from: {', '.join(study_files(folder))}. A study of "
+        f"your own goes by its file's name without .toml, and lies in {folder} unless "
+        "`studies_folder=` names another folder."
+    )
 
 
 def read_study(file: Path, folder: StudyFolder | None = None) -> Study:

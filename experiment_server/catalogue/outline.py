@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from categorylab.experiment_server.study.settings import Condition, Image, Study
+from categorylab.experiment_server.study.images import Image
+from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Exhibit, Stage, Task
 

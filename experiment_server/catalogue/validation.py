@@ -2,25 +2,28 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from functools import cache
+from itertools import filterfalse, islice
 from typing import Any
 
 from pydantic import ValidationError
 
 from categorylab.experiment_server import limits
-from categorylab.experiment_server.catalogue.images import read_image
+from categorylab.experiment_server.catalogue.sound_part import Finding, SoundPart
 from categorylab.experiment_server.study.folder import StudyFolder
+from categorylab.experiment_server.study.images import Image, read_image
 from categorylab.experiment_server.study.mistakes import Mistake, Place, closest
-from categorylab.experiment_server.study.settings import Condition, Image, Study
+from categorylab.experiment_server.study.settings import Study
 from categorylab.experiment_server.study.texts import (
     BEFORE_ASSIGNMENT,
     COMMON_TEXTS,
-    check_placeholders,
     default_texts,
     placeholders,
+    unfilled,
 )
 from categorylab.experiment_server.tasks.base import Task
 
+MOST_MISTAKES = 40
 _WORDS = {
     "missing": "this is required; add it",
     "string_pattern_mismatch": "this has a character or a form that is not allowed here",
@@ -44,76 +47,85 @@ def task_texts(task: type[Task]) -> dict[str, str]:
 def validated(
     written: dict[str, Any], task: type[Task], folder: StudyFolder
 ) -> Study | list[Mistake]:
-    """In stages, since each relies on what the one before it has checked."""
+    """The study, or else each mistake that does not follow from another."""
     written.pop("images", None)  # an export's record of them
-    if mistakes := list(task.study_type.complete(written, folder)):
-        return mistakes
+    mistakes = list(task.study_type.complete(written, folder))
     if isinstance(own_texts := written.get("text", {}), dict):
-        mistakes += _text_mistakes(own_texts, task, ("text",))
-        written["text"] = task_texts(task) | own_texts
-    try:
-        study = task.study_type.model_validate(written)
-    except ValidationError as error:
-        mistakes += _field_mistakes(error, task)
-    if mistakes:
-        return mistakes
+        mistakes += _text_mistakes(own_texts, task)
+    part = SoundPart(written)
+    while isinstance(study := _study(part, task), list):
+        mistakes += _elsewhere(mistakes, part.told(filterfalse(part.explains, study)))
+        if len(mistakes) > MOST_MISTAKES or not part.leave_out(one.place for one in study):
+            return mistakes
 
-    found = {one.name: list(_condition_mistakes(study, one, task)) for one in study.conditions}
-    if any(found.values()):
-        return list(_placed(study, written, found))
+    found: list[Finding] = []
     by_path: dict[str, tuple[str, Image]] = {}
-    for one in study.conditions:
+    for index, condition in enumerate(study.conditions):
+        own = study.under(condition)
+        between = part.find(own.mistakes(condition), index)
+        found += (one for one in between if not part.explains(one, study.may_follow))
+        is_whole = not part.explains(Finding(("text", ""), "", index), study.may_follow)
+        known = task.placeholders_in(own) if is_whole else task.placeholder_names
+        found += part.find(_passage_mistakes(own, index, task, known), index)
         # Looking for a file of a like name is slow, and past a few the cause is the same.
-        found[one.name] = list(islice(_read_images(study.under(one), folder, by_path), 10))
-    if any(found.values()):
-        return list(_placed(study, written, found))
-    return study.with_images(by_path)
+        found += part.find(islice(_read_images(own, folder, by_path), 10), index)
+    mistakes += _elsewhere(mistakes, part.told(found))
+    return mistakes or study.with_images(by_path)
 
 
-def _text_mistakes(texts: Mapping[str, Any], task: type[Task], place: Place) -> Iterator[Mistake]:
+def _study(part: SoundPart, task: type[Task]) -> Study | list[Finding]:
+    """Or else the settings that are wrong in themselves, also as each condition changes them."""
+    tables, found = part.tables, list[Finding]()
+    if isinstance(own_texts := tables.get("text", {}), dict):
+        tables = tables | {"text": task_texts(task) | own_texts}
+    try:
+        study = task.study_type.model_validate(tables)
+    except ValidationError as error:
+        return list(part.find(_field_mistakes(error, task)))
+    for index, condition in enumerate(study.conditions):
+        try:
+            study.under(condition)
+        except ValidationError as error:
+            found += part.find(_field_mistakes(error, task), index)
+    return found or study
+
+
+def _elsewhere(known: list[Mistake], more: Iterable[Mistake]) -> list[Mistake]:
+    """Those that do not lie in a setting which has a mistake already."""
+    places = {place for place, _ in known}
+    return [m for m in more if not any(m.place[: n + 1] in places for n in range(len(m.place)))]
+
+
+def _text_mistakes(texts: Mapping[str, Any], task: type[Task]) -> Iterator[Mistake]:
     defaults = task_texts(task)
     for key, text in texts.items():
+        fix = None
         if key not in defaults:
-            yield Mistake((*place, key), f"unknown key; {closest(key, defaults)}")
+            fix = f"unknown key; {closest(key, defaults)}"
         elif isinstance(text, str) and not text.strip():
             fix = "this is empty; write something, or remove the key for its default"
-            yield Mistake((*place, key), fix)
         elif isinstance(text, str):
             shared = task.placeholder_names if key not in default_texts(COMMON_TEXTS) else ()
-            yield from _unfilled((*place, key), text, {*shared, *placeholders(defaults[key])})
+            fix = unfilled(text, {*shared, *placeholders(defaults[key])})
+        if fix:
+            yield Mistake(("text", key), fix)
 
 
-def _unfilled(place: Place, text: str, known: Collection[str]) -> Iterator[Mistake]:
-    try:
-        check_placeholders(text, known)
-    except ValueError as error:
-        yield Mistake(place, str(error))
-
-
-def _condition_mistakes(study: Study, condition: Condition, task: type[Task]) -> Iterator[Mistake]:
-    """Each is placed as if the condition's changes were written at the top of the file."""
-    mistakes = list(_text_mistakes(condition.text, task, ("text",)))
-    for key in condition.text.keys() & BEFORE_ASSIGNMENT:
-        fix = "this is shown before anyone has a condition; set it under [text]"
-        mistakes.append(Mistake(("text", key), fix))
-    try:
-        own = study.under(condition)
-        mistakes += own.mistakes(condition)
-    except ValidationError as error:
-        mistakes += _field_mistakes(error, task)
-    yield from mistakes
-    if mistakes:
-        return
-    # Only now can the task say which of its placeholders have a value.
-    filled, defaults = set(task(study, condition, 0).placeholders()), task_texts(task)
-    index = study.conditions.index(condition)
-    for place, text in own.passages().items():
-        if place[0] == "text":
-            default = defaults[str(place[1])]
-            if text != default:
-                yield from _unfilled(place, text, filled | placeholders(default))
-        elif place[0] != "conditions" or place[1] == index:
-            yield from _unfilled(place, text, filled)
+def _passage_mistakes(
+    study: Study, index: int, task: type[Task], known: Collection[str]
+) -> Iterator[Mistake]:
+    """In what the participants of one condition read."""
+    own_texts, defaults = study.conditions[index].text, task_texts(task)
+    mistakes, more = list(_text_mistakes(own_texts, task)), []
+    for key in sorted(own_texts.keys() & BEFORE_ASSIGNMENT):
+        early = "this is shown before anyone has a condition; set it under [text]"
+        mistakes.append(Mistake(("text", key), early))
+    for place, text in study.passages().items():
+        default = defaults.get(str(place[1]), text) if place[0] == "text" else ""
+        is_own = text != default and (place[0] != "conditions" or place[1] == index)
+        if is_own and (fix := unfilled(text, {*known, *placeholders(default)})):
+            more.append(Mistake(place, fix))
+    yield from mistakes + _elsewhere(mistakes, more)
 
 
 def _read_images(
@@ -133,40 +145,12 @@ def _read_images(
             return
 
 
-def _placed(
-    study: Study, written: dict[str, Any], found: Mapping[str, list[Mistake]]
-) -> Iterator[Mistake]:
-    """A mistake lies with the condition that wrote the setting, or else at the top."""
-    shared: dict[Mistake, list[str]] = {}
-    for index, condition in enumerate(study.conditions):
-        for place, fix in found[condition.name]:
-            if _writes(condition.changes(), written, place):
-                yield Mistake(("conditions", index, *place), fix)
-            else:
-                shared.setdefault(Mistake(place, fix), []).append(f"`{condition.name}`")
-    for (place, fix), names in shared.items():
-        is_general = len(names) == len(study.conditions) or place[0] == "conditions"
-        yield Mistake(place, fix if is_general else f"in {', '.join(names)}: {fix}")
-
-
-def _writes(changes: Any, top: Any, place: Place) -> bool:
-    """Whether `changes` holds the setting, or a table around it that the `top` lacks."""
-    for at in place:
-        if not (isinstance(changes, dict) and isinstance(top, dict)):
-            break
-        if at not in changes:
-            return False
-        changes, top = changes[at], top.get(at)
-    return bool(place)
-
-
 def _field_mistakes(error: ValidationError, task: type[Task]) -> Iterator[Mistake]:
-    schema = task.study_type.model_json_schema()
     for mistake in error.errors():
         kind, context = mistake["type"], mistake.get("ctx", {})
         place = tuple(at for at in mistake["loc"] if at != "[key]")
         if kind == "extra_forbidden":
-            fix = f"unknown key; {closest(str(place[-1]), _keys_at(schema, place[:-1]))}"
+            fix = f"unknown key; {closest(str(place[-1]), _keys_at(task, place[:-1]))}"
         elif kind == "value_error":
             fix = str(context["error"])
         elif kind in _WORDS:
@@ -178,8 +162,13 @@ def _field_mistakes(error: ValidationError, task: type[Task]) -> Iterator[Mistak
         yield from (Mistake(place, line) for line in fix.splitlines())
 
 
-def _keys_at(schema: dict[str, Any], place: Iterable[int | str]) -> list[str]:
-    table = schema
+@cache
+def _schema(task: type[Task]) -> dict[str, Any]:
+    return task.study_type.model_json_schema()
+
+
+def _keys_at(task: type[Task], place: Place) -> list[str]:
+    table = schema = _schema(task)
     for at in place:
         if isinstance(at, int):
             table = table.get("items", {})

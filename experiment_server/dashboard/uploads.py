@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.catalogue.files import read_study, study_files
-from categorylab.experiment_server.catalogue.images import media_type
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.changes import Unchanged, require_as_shown
 from categorylab.experiment_server.dashboard.workspace import changing, inside, write_whole
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.study.folder import StudyFolder
+from categorylab.experiment_server.study.images import media_type
 
 _LISTS = (".csv", ".xlsx", ".ods")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".svg", *_LISTS)

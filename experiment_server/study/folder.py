@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from categorylab.experiment_server.study.mistakes import Place, closest
+from categorylab.experiment_server.study.mistakes import Place, likeliest
 
 
 class StudyFolder:
@@ -25,8 +25,8 @@ class StudyFolder:
             self.watch(file)
             if not file.is_file():
                 beside = [other.name for other in sorted(file.parent.glob("[!.]*.*"))]
-                hint = closest(file.name, beside)
-                hint = hint if hint.endswith("?") else "put it there, or correct the path"
+                meant = likeliest(file.name, beside)
+                hint = f"did you mean `{meant}`?" if meant else "put it there, or correct the path"
                 raise ValueError(f"there is no file {file}; {hint}")
             if (size := file.stat().st_size) > most_bytes:
                 raise ValueError(

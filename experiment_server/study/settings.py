@@ -6,7 +6,7 @@ import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -20,6 +20,7 @@ from pydantic import (
 
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.study.folder import StudyFolder
+from categorylab.experiment_server.study.images import Image
 from categorylab.experiment_server.study.mistakes import Mistake, Place
 
 NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"
@@ -132,11 +133,6 @@ class Condition(Section):
 
     def changes(self) -> dict[str, Any]:
         return self.model_dump(include={"design", "text", "checks", "questions"})
-
-
-class Image(NamedTuple):
-    media_type: str
-    content: bytes
 
 
 class Endings(Section):
@@ -298,6 +294,11 @@ class Study(Section):
         Only files are asked, so a stricter rule never locks a stored version.
         """
         yield from ()
+
+    @classmethod
+    def may_follow(cls, place: Place, faulty: Place) -> bool:
+        """Whether one of `mistakes` at `place` may come only from leaving out a faulty setting."""
+        return faulty[0] in ("design", "text")
 
     def pictures(self) -> Iterator[tuple[Place, str]]:
         """The paths of the images that the design names."""

@@ -1,14 +1,11 @@
-"""Participant-facing text: its defaults, its `{placeholders}` and its Markdown."""
+"""Participant-facing text: its defaults and its `{placeholders}`."""
 
 import re
 import tomllib
 from collections.abc import Collection, Mapping
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
-
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 
 COMMON_TEXTS = Path(__file__).with_name("texts.toml")
 
@@ -47,8 +44,6 @@ _OLD_NEXT_STEP = re.compile(
     r"return it there)\.\s*$"
 )
 _RIGHT_TO_LEFT = frozenset(["ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"])
-# HTML in a study file stays text.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 @cache
@@ -60,11 +55,12 @@ def placeholders(text: str) -> set[str]:
     return set(_PLACEHOLDER.findall(text))
 
 
-def check_placeholders(text: str, known: Collection[str]) -> str:
+def unfilled(text: str, known: Collection[str]) -> str | None:
+    """The fix, if the text has a placeholder that is not known."""
     if unknown := set(_BRACED.findall(text)) - {f"{{{name}}}" for name in known}:
         usable = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none"
-        raise ValueError(f"{min(unknown)} is not a placeholder here; you can use: {usable}")
-    return text
+        return f"{min(unknown)} is not a placeholder here; you can use: {usable}"
+    return None
 
 
 def what_happened(ending: str) -> str:
@@ -78,13 +74,3 @@ def direction(language: str) -> str:
 
 def fill(text: str, values: Mapping[str, Any]) -> str:
     return _PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), text)
-
-
-@lru_cache(maxsize=4096)
-def paragraphs(markdown: str) -> Markup:
-    return Markup(_MARKDOWN.render(markdown))
-
-
-@lru_cache(maxsize=4096)
-def phrase(markdown: str) -> Markup:
-    return Markup(_MARKDOWN.renderInline(markdown.strip()))

@@ -2,24 +2,23 @@
 
 from functools import cache
 from importlib.metadata import entry_points
+from pkgutil import resolve_name
 
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.tasks.base import Task
-from categorylab.experiment_server.tasks.categories.task import CategoriesTask
-from categorylab.experiment_server.tasks.lines.task import LinesTask
-from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 
-BUILT_IN: dict[str, type[Task]] = {
-    "categories": CategoriesTask,
-    "lines": LinesTask,
-    "plankton": PlanktonTask,
+# A class, or where to import it from once a study uses it.
+BUILT_IN: dict[str, type[Task] | str] = {
+    "categories": f"{__name__}.categories.task:CategoriesTask",
+    "lines": f"{__name__}.lines.task:LinesTask",
+    "plankton": f"{__name__}.plankton.task:PlanktonTask",
 }
 
 
 @cache
 def task_type(name: str) -> type[Task]:
-    if name in BUILT_IN:
-        return BUILT_IN[name]
+    if task := BUILT_IN.get(name):
+        return resolve_name(task) if isinstance(task, str) else task
     installed = entry_points(group="categorylab.tasks")
     if name not in installed.names:
         known = ", ".join(sorted({*BUILT_IN, *installed.names}))

@@ -173,6 +173,11 @@ class Task(ABC):
     def window(cls, study: Study) -> Window:
         return Window(300, 300)
 
+    @classmethod
+    def placeholders_in(cls, study: Study) -> Collection[str]:
+        """Those of `placeholder_names` that have a value in this study."""
+        return cls.placeholder_names
+
     def placeholders(self) -> Mapping[str, Any]:
         """Values for the `{placeholders}` that any of the task's texts may use."""
         return {}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, Template
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from categorylab.experiment_server import limits
@@ -18,6 +19,18 @@ from categorylab.experiment_server.tasks.base import Screen, Task
 from categorylab.experiment_server.tasks.responses import RATINGS
 
 _TEMPLATES = Path(__file__).parent / "templates" / "participant"
+# HTML in a study file stays text.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+@lru_cache(maxsize=4096)
+def _paragraphs(markdown: str) -> Markup:
+    return Markup(_MARKDOWN.render(markdown))
+
+
+@lru_cache(maxsize=4096)
+def _phrase(markdown: str) -> Markup:
+    return Markup(_MARKDOWN.renderInline(markdown.strip()))
 
 
 class Say:
@@ -34,10 +47,10 @@ class Say:
         return texts.fill(self._text[key], self._values).strip()
 
     def phrase(self, markdown: str, **values: Any) -> Markup:
-        return texts.phrase(texts.fill(markdown, {**self._values, **values}))
+        return _phrase(texts.fill(markdown, {**self._values, **values}))
 
     def paragraphs(self, markdown: str, **values: Any) -> Markup:
-        return texts.paragraphs(texts.fill(markdown, {**self._values, **values}))
+        return _paragraphs(texts.fill(markdown, {**self._values, **values}))
 
 
 @cache

@@ -7,7 +7,8 @@ from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
 from categorylab.experiment_server.catalogue import outline
-from categorylab.experiment_server.study.settings import Image, Study
+from categorylab.experiment_server.study.images import Image
+from categorylab.experiment_server.study.settings import Study
 
 _HERE = Path(__file__).parent
 _ENVIRONMENT = Environment(

@@ -68,6 +68,54 @@ def test_a_mistake_is_named_with_its_line_and_its_fix(old, new, fix):
     assert any(fix in one and one.endswith(f"(line {line})") for one in said.splitlines()), said
 
 
+def test_a_like_name_comes_with_all_the_options():
+    said = refusal(example("three", design__stimuli__features=["size", "counts"]))
+    assert "`count`? Choose from: size, shade, form, hue, border, count, rotation" in said
+
+
+# Each is (what the file says, a slip, what must then be said on that line).
+SLIPS = [
+    ('task = "categories"', 'task = "categories"\nlanguge = "de"', "mean `language`"),
+    ('["f", "g", "h"]', '["f", "g"]', "and 2 keys"),
+    ('"shade"]', '"shad"]', "mean `shade`"),
+    ("[0.2, 0.2]", "[0.2, 20]", "less than or equal to 1"),
+    ('category = "B"', 'category = "D"', "and no D"),
+    ("C = 0.8", "C = 0.7", "sum to 1"),
+    ("blocks = 20", "blokcs = 20", "mean `blocks`"),
+    ('["old", "new"]', '["old", "nwe"]', "mean `new`"),
+    ("confidence = true", 'confidence = "yes"', "valid boolean"),
+    ('"immediate"', '"a/b"', "use up to 64 letters"),
+    ("a moment.", "{label_d}.", "{label_d} is not"),
+    ("feedback_delay_ms", "feedback_delay", "mean `feedback_delay_ms`"),
+]
+
+
+@pytest.mark.parametrize("slips", [SLIPS, SLIPS[::2], SLIPS[1::2], *zip(SLIPS)])
+def test_mistakes_of_every_kind_show_at_once_and_bring_no_false_ones(slips):
+    text = example("three").read_text(encoding="utf-8")
+    for old, new, _ in slips:
+        text = text.replace(old, new, 1)
+    said = refusal(write_toml("three", text)).splitlines()
+    for _, new, fix in slips:
+        line = text[: text.index(new) + len(new)].count("\n") + 1
+        assert any(fix in one and one.endswith(f"(line {line})") for one in said), said
+    assert len(said) == len(slips), said
+
+
+def test_a_conditions_own_items_and_a_missing_file_show_with_the_rest():
+    items = "conditions__1__design__items__shapes"
+    slips = {f"{items}__0__name": 0, f"{items}__2__category": "C", "design__items": {"b": "b.csv"}}
+    said = refusal(built_in("six-types", text__agre="Ja", **slips))
+    assert re.findall(r"toml: (\S+):", said) == [
+        "design.items.b",
+        "text.agre",
+        "conditions[2].design.items.shapes[1].name",
+        "conditions[2].design.items.shapes[3].category",
+    ]
+    said = refusal(pictures(design__items__all__1__image="gone.png", demographics="no"))
+    assert re.findall(r"toml: (\S+):", said) == ["demographics", "design.items.all[2].image"]
+
+
 def test_a_mistake_that_only_one_condition_brings_about_names_it():
     said = refusal(example("three", conditions__1__design__phases__training__blocks=1))
     assert "design.phases.training.stop: in `delayed`: this takes 8 trials" in said

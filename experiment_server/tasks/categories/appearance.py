@@ -1,50 +1,32 @@
 """How the canonical design looks to one participant: counterbalancing, and drawing."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
 
 from markupsafe import Markup
 
 from categorylab.experiment_server.tasks.base import Task
-from categorylab.experiment_server.tasks.categories.settings import CategoriesDesign
+from categorylab.experiment_server.tasks.categories.settings import CategoriesDesign, Counterbalance
 from categorylab.experiment_server.tasks.categories.specimens import Specimen
 from categorylab.experiment_server.tasks.categories.study import CategoriesStudy
 from categorylab.stimuli.kinds import KINDS
 
 
-@dataclass(frozen=True)
 class Appearance:
-    study: CategoriesStudy
-    labels: Mapping[str, str]  # each category's name
-    buttons: Sequence[str]  # the categories, from the first button to the last
-    features: Sequence[str]  # what draws x1, x2, …
-    is_reversed: Sequence[bool]  # for each, whether x is drawn as 1 - x
-
-    @classmethod
-    def as_written(cls, study: CategoriesStudy) -> Self:
-        design = study.design
-        labels = dict(zip(design.categories, design.labels, strict=False))
-        return cls(
-            study, labels, design.categories, design.features, [False] * len(design.features)
-        )
-
-    @classmethod
-    def drawn_for(cls, task: Task, study: CategoriesStudy) -> Self:
-        design, varies = study.design, study.design.counterbalance
+    def __init__(self, task: Task, study: CategoriesStudy, varies: Counterbalance) -> None:
+        self.study, design = study, study.design
         names = task.shuffled(design.labels, "labels") if varies.labels else design.labels
-        labels = dict(zip(design.categories, names, strict=False))
-        buttons = design.categories
+        self.labels = dict(zip(design.categories, names, strict=False))
+        # The categories, from the first button to the last.
+        self.buttons = list(design.categories)
         if varies.keys:
-            buttons = task.shuffled(buttons, "keys")
+            self.buttons = task.shuffled(self.buttons, "keys")
         elif len(names) > 1:
             # Each label then stays on the key that is written beneath it.
-            buttons = sorted(buttons, key=lambda category: design.labels.index(labels[category]))
-        features = _exchanged(task, design) if varies.features else design.features
+            self.buttons.sort(key=lambda category: design.labels.index(self.labels[category]))
+        # What draws x1, x2, …, and for each whether x is drawn as 1 - x.
+        self.features = _exchanged(task, design) if varies.features else design.features
         chance = task.random("ends").random
-        return cls(
-            study, labels, buttons, features, [varies.ends and chance() < 0.5 for _ in features]
-        )
+        self.is_reversed = [varies.ends and chance() < 0.5 for _ in self.features]
 
     def draw(self, x: Sequence[float]) -> Markup:
         values = {

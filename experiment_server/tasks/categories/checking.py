@@ -1,9 +1,9 @@
 """The mistakes that show only when the tables of a design are read together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from categorylab.experiment_server import limits
-from categorylab.experiment_server.study.mistakes import Mistake, Place, closest
+from categorylab.experiment_server.study.mistakes import Mistake, Place, unknown
 from categorylab.experiment_server.tasks.categories.settings import (
     OWN_CONTENT,
     CategoriesDesign,
@@ -13,16 +13,12 @@ from categorylab.experiment_server.tasks.categories.settings import (
 from categorylab.stimuli.kinds import KINDS
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    return f"there is no {what} `{name}`; {closest(name, known)}"
-
-
 def mistakes(design: CategoriesDesign) -> Iterator[Mistake]:
-    """In stages, since each relies on what the one before it has checked."""
-    for stage in (_names, _stimuli, _phases):
-        if found := list(stage(design)):
-            yield from found
-            return
+    if (n_items := sum(item.n for _, item in design.listed())) > limits.ITEMS:
+        yield Mistake(("design", "items"), f"there are {n_items}; the limit is {limits.ITEMS}")
+        return
+    for check in (_names, _stimuli, _phases):
+        yield from check(design)
 
 
 def _names(design: CategoriesDesign) -> Iterator[Mistake]:
@@ -32,9 +28,6 @@ def _names(design: CategoriesDesign) -> Iterator[Mistake]:
         yield Mistake(("design", "keys"), fix)
     if not design.phases:
         yield Mistake(("design",), "add a phase, such as [design.phases.training]")
-    if (n_items := sum(item.n for _, item in design.listed())) > limits.ITEMS:
-        yield Mistake(("design", "items"), f"there are {n_items}; the limit is {limits.ITEMS}")
-        return
     for index, name in enumerate(design.phase_order):
         if name not in design.phases:
             yield Mistake(("design", "phase_order", index), unknown("phase", name, design.phases))
@@ -106,13 +99,15 @@ def _phases(design: CategoriesDesign) -> Iterator[Mistake]:
     total = 0
     for name, phase in design.running.items():
         place, items = ("design", "phases", name), design.items_of(phase)
+        if not all(map(design.named, phase.items)):
+            continue  # its trials cannot be counted yet
         block = design.block_trials(phase)
         total += block * phase.blocks
         if total > limits.TRIALS_A_SESSION:
             fix = f"this makes {total} trials, and the limit is {limits.TRIALS_A_SESSION}; lower it"
             yield Mistake((*place, "blocks"), fix)
             return
-        for key, fix in (*_showing(phase, items), *_answering(phase, items, block)):
+        for key, fix in (*_showing(phase, items, block), *_answering(phase, items, block)):
             yield Mistake((*place, key), fix)
         yield from _stopping(phase, items, block, (*place, "stop"))
     if (bonus := design.bonus) and not (bonus.per_correct or bonus.per_criterion):
@@ -124,7 +119,7 @@ def _phases(design: CategoriesDesign) -> Iterator[Mistake]:
             yield Mistake(("design", "bonus", "per_criterion"), fix)
 
 
-def _showing(phase: Phase, items: Sequence[Item]) -> Iterator[tuple[str, str]]:
+def _showing(phase: Phase, items: Sequence[Item], block: int) -> Iterator[tuple[str, str]]:
     needs_categories = phase.kind != "test" or phase.order == "by-category"
     if needs_categories and (bare := [item.name for item in items if not item.chances]):
         yield "items", f"`{bare[0]}` has no category to teach or sort by; give it `category` or `p`"
@@ -144,7 +139,7 @@ def _showing(phase: Phase, items: Sequence[Item]) -> Iterator[tuple[str, str]]:
                 "together",
                 "this is one screen; remove `blocks`, `catch_trials` and `break_every`",
             )
-        if (phase.block_trials or sum(i.n * i.repeats for i in items)) > limits.SHOWN_TOGETHER:
+        if block > limits.SHOWN_TOGETHER:
             yield "together", f"at most {limits.SHOWN_TOGETHER} fit; show them one at a time"
 
 
@@ -200,8 +195,7 @@ def doubts(designs: Sequence[CategoriesDesign]) -> Iterator[str]:
             names = {item.name for item in design.items_of(phase)}
             used |= names
             weighted |= names if phase.order == "by-frequency" else set()
-            shows_again = phase.stimulus_with_feedback and not phase.stimulus_ms
-            if phase.feedback_given and phase.feedback_delay_ms and shows_again:
+            if phase.repeats_stimulus and phase.feedback_delay_ms:
                 again[stage] = None
     items = {item.name: item for design in designs for _, item in design.listed()}
     if unused := [name for name in items if name not in used]:

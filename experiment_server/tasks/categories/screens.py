@@ -2,14 +2,14 @@
 before the answer.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
 from categorylab.experiment_server.tasks.base import Screen, Task, Trial
 from categorylab.experiment_server.tasks.categories.appearance import Appearance
 from categorylab.experiment_server.tasks.categories.settings import OUTSIDE, Phase
-from categorylab.experiment_server.tasks.categories.specimens import Specimen, Turn
+from categorylab.experiment_server.tasks.categories.specimens import Turn
 from categorylab.experiment_server.tasks.categories.stages import Course
 from categorylab.experiment_server.tasks.responses import RATINGS
 from categorylab.experiment_server.tasks.timing import Pace
@@ -19,8 +19,7 @@ class Screens:
     def __init__(self, task: Task, appearance: Appearance) -> None:
         self._task, self._looks = task, appearance
         self._design, self._text = appearance.study.design, appearance.study.text
-        self._trials: dict[tuple[str, str], Screen] = {}
-        self._common: dict[str, tuple[Mapping[str, Any], dict[str, Any], Pace]] = {}
+        self._asked: dict[str, tuple[dict[str, Any], ...]] = {}
 
     @cached_property
     def confidence(self) -> dict[str, float]:
@@ -84,41 +83,20 @@ class Screens:
         context = {"groups": groups, "phase": course.phase, "pace": _example_pace(course.phase)}
         return Screen("examples", "examples.html", context, cue=_example_cue(course, turns))
 
-    def trial(self, course: Course, turn: Turn) -> Screen:
-        if course.phase.kind == "study":
-            context = {"category": turn.category, "pace": _example_pace(course.phase)}
-            cue, picture = _example_cue(course, [turn]), self._picture(turn.specimen)
-            return Screen("example", "example.html", context, {}, cue, True, picture=picture)
-        key = (course.name, turn.specimen.name)
-        if (screen := self._trials.get(key)) is None:
-            screen = self._question(course, turn)
-            # Items drawn at random are many, and each comes seldom.
-            if not turn.specimen.item.mean:
-                self._trials[key] = screen
-        return screen
-
-    def _question(self, course: Course, turn: Turn) -> Screen:
+    def trial(self, course: Course, turn: Turn, old: bool) -> Screen:
         phase, specimen = course.phase, turn.specimen
-        fields, cue, pace = self._asked(course)
-        cue = cue | {"item": specimen.name, "stimulus": specimen.x}
-        return Screen(
-            phase.kind,
-            "trial.html",
-            {"course": course, "pace": pace},
-            fields,
-            cue,
-            recurs=True,
-            may_time_out=bool(phase.deadline_ms),
-            picture=self._picture(specimen),
-        )
+        picture = partial(self._looks.picture, specimen)
+        if phase.kind == "study":
+            context: dict[str, Any] = {"category": turn.category, "pace": _example_pace(phase)}
+            cue = _example_cue(course, [turn])
+            return Screen("example", "example.html", context, {}, cue, True, picture=picture)
+        context, fields, cue = self._asked.get(course.name) or self._ask(course)
+        cue = cue | {"item": specimen.name, "stimulus": specimen.x, "old": old}
+        times_out = bool(phase.deadline_ms)
+        return Screen(phase.kind, "trial.html", context, fields, cue, True, times_out, picture)
 
-    def _picture(self, specimen: Specimen) -> Callable[[], str]:
-        return partial(self._looks.picture, specimen)
-
-    def _asked(self, course: Course) -> tuple[Mapping[str, Any], dict[str, Any], Pace]:
-        """What all of a phase's trials have in common."""
-        if course.name in self._common:
-            return self._common[course.name]
+    def _ask(self, course: Course) -> tuple[dict[str, Any], ...]:
+        """The context, fields and cue that all of a phase's trials have in common."""
         phase, is_old_new = course.phase, course.phase.response == "old-new"
         cue: dict[str, Any] = {
             "stage": course.name,
@@ -142,23 +120,22 @@ class Screens:
             deadline_ms=phase.deadline_ms,
             feedback_delay_ms=delay,
             gap_ms=phase.gap_ms,
-            stays=bool(phase.feedback_given and _shows_stimulus(phase) and not delay),
+            stays=phase.repeats_stimulus and not delay,
         )
-        self._common[course.name] = fields, cue, pace
-        return fields, cue, pace
+        return self._asked.setdefault(course.name, ({"course": course, "pace": pace}, fields, cue))
 
     def feedback(self, course: Course, trial: Trial) -> Screen | None:
         phase, details = course.phase, trial.details
         if not (phase.feedback_given or details["timed_out"]):
             return None
         verdict = {True: "right", False: "wrong", None: None}[details.get("correct")]
-        shows = phase.feedback_given and _shows_stimulus(phase)
+        shows = phase.repeats_stimulus
         context = {
             "verdict": "too_slow" if details["timed_out"] else verdict,
             "category": trial.category if phase.feedback_given == "full" else None,
             "pace": Pace(duration_ms=phase.feedback_duration_ms),
         }
-        picture = self._picture(course.by_name[details["item"]]) if shows else None
+        picture = partial(self._looks.picture, course.by_name[details["item"]]) if shows else None
         return Screen("feedback", "feedback.html", context, recurs=True, picture=picture)
 
     def _features(self) -> Screen:
@@ -170,10 +147,6 @@ class Screens:
             for d in map(looks.features.index, self._design.features)
         ]
         return Screen("features", "features.html", {"pairs": pairs})
-
-
-def _shows_stimulus(phase: Phase) -> bool:
-    return phase.stimulus_with_feedback and not phase.stimulus_ms
 
 
 def _example_pace(phase: Phase) -> Pace:

@@ -208,6 +208,11 @@ class Phase(Section):
         return self.feedback if self.kind == "learn" and self.feedback != "none" else None
 
     @property
+    def repeats_stimulus(self) -> bool:
+        """Whether there is feedback that shows the stimulus."""
+        return bool(self.feedback_given) and self.stimulus_with_feedback and not self.stimulus_ms
+
+    @property
     def fixed_ms(self) -> int:
         """What a trial takes besides the participant's own time."""
         feedback = self.feedback_delay_ms + (self.feedback_duration_ms or 0)
@@ -275,7 +280,8 @@ class CategoriesDesign(Section):
     @cached_property
     def running(self) -> dict[str, Phase]:
         """The phases that run, in their order."""
-        return {name: self.phases[name] for name in self.phase_order or self.phases}
+        order = self.phase_order or self.phases
+        return {name: self.phases[name] for name in order if name in self.phases}
 
     def listed(self) -> Iterator[tuple[tuple[Any, ...], Item]]:
         """Every item, with its place in the file."""

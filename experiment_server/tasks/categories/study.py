@@ -1,10 +1,11 @@
 """A `categories` study: its settings, with the files that they name and the checks on them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from categorylab.experiment_server.study.folder import StudyFolder
-from categorylab.experiment_server.study.mistakes import Mistake, Place, closest
+from categorylab.experiment_server.study.mistakes import Mistake, Place, closest, likeliest, unknown
 from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks.categories import checking
 from categorylab.experiment_server.tasks.categories.settings import (
@@ -50,7 +51,7 @@ class CategoriesStudy(Study):
             for name, phase in _table(design, "phases").items():
                 is_whole = isinstance(phase, dict) and "kind" in phase
                 if name not in (known := _table(common, "phases")) and not is_whole:
-                    yield Mistake((*place, "phases", name), checking.unknown("phase", name, known))
+                    yield Mistake((*place, "phases", name), unknown("phase", name, known))
             # A version's fingerprint ignores the order of keys, so the order is written out.
             phases = _table(common, "phases") | _table(design, "phases")
             order = [name for name, phase in phases.items() if phase is not False]
@@ -84,12 +85,42 @@ class CategoriesStudy(Study):
         everywhere = {name for one in self.conditions for name in _table(one.design, "phases")}
         for index, name in enumerate(self.exclusions.accuracy_phases):
             if name not in self.design.phases and name not in everywhere:
-                fix = checking.unknown("phase", name, self.design.phases)
+                fix = unknown("phase", name, self.design.phases)
                 yield Mistake(("exclusions", "accuracy_phases", index), fix)
+
+    @classmethod
+    def may_follow(cls, place: Place, faulty: Place) -> bool:
+        if faulty[0] != "design" or len(faulty) == 1:
+            return False
+        part = _meant(str(faulty[1]))
+        match place:
+            case ("text", *_):
+                return part in ("labels", "bonus")
+            case ("design", "keys" | "stimuli", *_):
+                return part in (place[1], "labels")
+            case ("design", "items", _, int(), "name"):
+                return part == "items"  # it is compared with the others
+            case ("design", "items", _, int(), *_):
+                return faulty[:4] == place[:4] or part in ("labels", "stimuli")
+            case ("design", "phases", _, "items", int()):
+                return part == "items" and len(faulty) <= 4  # an item is gone, and so is its name
+            case ("design", "phases", _, *_):
+                return faulty[:3] == place[:3] or part == "items"
+        return part in ("phases", "bonus")
 
     def doubts(self) -> list[str]:
         designs = [self.under(condition).design for condition in self.conditions]
-        return [*super().doubts(), *checking.doubts(designs)]
+        doubts, allowed = super().doubts(), self.exclusions.catch_failures
+        if any(0 < sum(p.catch_trials for p in d.running.values()) <= allowed for d in designs):
+            doubts.append(
+                f"exclusions.catch_failures: it allows {allowed}, so the rule can exclude nobody."
+            )
+        return [*doubts, *checking.doubts(designs)]
+
+
+@lru_cache
+def _meant(key: str) -> str | None:
+    return likeliest(key, CategoriesDesign.model_fields)
 
 
 def _table(table: Any, key: str) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """One participant's way through the phases of a `categories` study."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,7 +23,7 @@ from categorylab.experiment_server.tasks.categories.appearance import Appearance
 from categorylab.experiment_server.tasks.categories.columns import COLUMNS, OF_STAGE
 from categorylab.experiment_server.tasks.categories.rules import RULES, verdicts
 from categorylab.experiment_server.tasks.categories.screens import Screens
-from categorylab.experiment_server.tasks.categories.settings import LETTERS
+from categorylab.experiment_server.tasks.categories.settings import LETTERS, Counterbalance
 from categorylab.experiment_server.tasks.categories.specimens import Turn, specimens
 from categorylab.experiment_server.tasks.categories.stages import Course
 from categorylab.experiment_server.tasks.categories.study import CategoriesStudy
@@ -32,6 +31,15 @@ from categorylab.experiment_server.tasks.responses import RATINGS
 
 # After this many time-outs in a row the task waits, or it would run to its end for nobody.
 TIME_OUTS_TO_WAIT = 5
+_BONUS_KEYS = ("per_correct", "per_criterion", "cap")
+
+
+def _placeholder_names(n_labels: int, has_bonus: bool) -> list[str]:
+    return [
+        *(f"{what}_{letter}" for what in ("label", "key") for letter in LETTERS[:n_labels].lower()),
+        *("labels", "keys", "n_categories", "n_trials"),
+        *(f"bonus_{key}" for key in _BONUS_KEYS if has_bonus),
+    ]
 
 
 class CategoriesTask(Task):
@@ -45,16 +53,12 @@ class CategoriesTask(Task):
     columns = COLUMNS
     stage_columns = OF_STAGE
     rules = RULES
-    placeholder_names = (
-        *(f"{what}_{letter}" for what in ("label", "key") for letter in LETTERS.lower()),
-        *("labels", "keys", "n_categories", "n_trials"),
-        *("bonus_per_correct", "bonus_per_criterion", "bonus_cap"),
-    )
+    placeholder_names = _placeholder_names(len(LETTERS), has_bonus=True)
     study: CategoriesStudy
 
     @cached_property
     def appearance(self) -> Appearance:
-        return Appearance.drawn_for(self, self.study)
+        return Appearance(self, self.study, self.study.design.counterbalance)
 
     @cached_property
     def courses(self) -> list[Course]:
@@ -67,6 +71,10 @@ class CategoriesTask(Task):
     def course(self, stage: str) -> Course:
         return next(course for course in self.courses if course.name == stage)
 
+    @classmethod
+    def placeholders_in(cls, study: Any) -> Collection[str]:
+        return _placeholder_names(len(study.design.labels), bool(study.design.bonus))
+
     def placeholders(self) -> Mapping[str, Any]:
         labels, keys = self.appearance.labels, self._keys
         values: dict[str, Any] = {
@@ -78,14 +86,14 @@ class CategoriesTask(Task):
             "n_trials": sum(course.n_trials for course in self.courses),
         }
         if bonus := self.study.design.bonus:
-            for key in ("per_correct", "per_criterion", "cap"):
+            for key in _BONUS_KEYS:
                 values[f"bonus_{key}"] = self.money(round(100 * getattr(bonus, key), 6))
         return values
 
     def instructions(self) -> Sequence[str]:
         bonus = self.study.design.bonus
-        keys = ("per_correct", "per_criterion", "cap")
-        return ["instructions", *(f"bonus_{key}" for key in keys if getattr(bonus, key, None))]
+        paid = [key for key in _BONUS_KEYS if getattr(bonus, key, None)]
+        return ["instructions", *(f"bonus_{key}" for key in paid)]
 
     def summary(self, ended_by: str | None) -> Mapping[str, Any]:
         looks = self.appearance
@@ -101,7 +109,8 @@ class CategoriesTask(Task):
         return [course.outline() for course in self.courses]
 
     def exhibits(self) -> Iterator[Exhibit]:
-        looks = Appearance.as_written(self.study)
+        plain = Counterbalance(labels=False, keys=False, features=False, ends=False)
+        looks = Appearance(self, self.study, plain)
         for group, items in self.study.design.items.items():
             for item in items:
                 for one in specimens(self, item):
@@ -145,12 +154,8 @@ class CategoriesTask(Task):
         if course.phase.together:
             return self.screens.examples(course)
         turn = course.turn(state["done"])
-        screen = self.screens.trial(course, turn)
-        if course.phase.response == "old-new":
-            return replace(
-                screen, cue={**screen.cue, "old": self._is_old(turn.specimen.name, state)}
-            )
-        return screen
+        old = course.phase.response == "old-new" and self._is_old(turn.specimen.name, state)
+        return self.screens.trial(course, turn, old)
 
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:
         course, done = self.courses[len(state["lengths"])], state["done"]
@@ -212,7 +217,7 @@ class CategoriesTask(Task):
             "lengths": lengths,
             "done": 0,
             "pages": ["phase"],
-            "record": list(Record.empty()),
+            "record": list(Record()),
             "began": 0,
             "earned": earned,
             "time_outs": 0,
