@@ -1,11 +1,14 @@
 """What a benchmark reports, and how it times."""
 
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+USUAL_PEOPLE = 60
 
 
 @dataclass(frozen=True)
@@ -44,3 +47,14 @@ def best_of(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def at_two_sizes(measure: Callable[[int], Iterable[tuple]]) -> Iterator[Result]:
+    """`measure(people)`, in an empty folder, gives names and seconds, and perhaps the peak MB."""
+    found = []
+    for people in (USUAL_PEOPLE, 10 * USUAL_PEOPLE):
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            found.append(list(measure(people)))
+    for (what, small, *_), (_, large, *memory) in zip(*found, strict=True):
+        note = "; ".join([f"{small:.2g} s for {USUAL_PEOPLE}", *(f"{mb:.0f} MB" for mb in memory)])
+        yield Result(f"{what}, {10 * USUAL_PEOPLE} people", large, "s", note=note)
