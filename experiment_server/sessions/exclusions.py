@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from categorylab.experiment_server.catalogue.versions import stored_versions
 from categorylab.experiment_server.errors import UserError
@@ -24,6 +24,9 @@ from categorylab.experiment_server.tasks.base import Task, Trial, Verdict
 UNVERIFIED = "no submission"
 NOT_FINISHED = "not finished"
 EARLIER_PARTICIPATION = "earlier participation"
+_LISTED = select(earlier_participants.c.study).filter_by(
+    study=bindparam("study"), recruiter_id=bindparam("person")
+)
 
 
 def visitor_of(connection: Connection, session: Row) -> Visitor:
@@ -37,20 +40,18 @@ def took_part_earlier(
     """Whether the visitor is on the imported list, or started a related study `before` this."""
     if visitor.recruiter_id is None or not study.exclusions.earlier_participation:
         return False
-    listed = select(earlier_participants).filter_by(
-        study=name, recruiter_id=visitor.recruiter_id.lower()
-    )
-    related = (
-        select(identities)
-        .filter_by(recruiter=visitor.recruiter, lower_id=visitor.recruiter_id.lower())
-        .where(identities.c.study.in_(set(study.recruiting.related_studies) - {name}))
-    )
-    if not RECRUITERS[visitor.recruiter].ids_span_studies:
-        # SONA numbers each study's people anew, so its codes are on no earlier list either.
-        return visitor.recruiter == "plain" and bool(connection.scalar(select(listed.exists())))
+    person = visitor.recruiter_id.lower()
+    # SONA numbers each study's people anew, so its codes are on no earlier list either.
+    spans_studies = RECRUITERS[visitor.recruiter].ids_span_studies
+    may_be_listed = spans_studies or visitor.recruiter == "plain"
+    if may_be_listed and connection.scalar(_LISTED, {"study": name, "person": person}):
+        return True
+    if not (spans_studies and (others := set(study.recruiting.related_studies) - {name})):
+        return False
+    related = select(identities).filter_by(recruiter=visitor.recruiter, lower_id=person)
     if before is not None:
         related = related.where(identities.c.session_id < before)
-    return bool(connection.scalar(select(listed.exists() | related.exists())))
+    return bool(connection.scalar(select(related.where(identities.c.study.in_(others)).exists())))
 
 
 def judge(

@@ -108,6 +108,7 @@ class Screen:
     may_time_out: bool = False  # it then takes an empty answer as well
     # Draws what replaces <!--picture--> in the HTML, so a screen recurs whatever its stimulus.
     picture: Callable[[], str] | None = None
+    number: int | None = None  # likewise replaces a text's {number}
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """Screens to HTML."""
 
-from collections.abc import Mapping
-from functools import cache, lru_cache
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -80,15 +80,17 @@ def render(study: Study, template: str, task: Task | None = None, **context: Any
 
 def _html(reply: Reply, screen: Screen) -> str:
     if screen.recurs and reply.task:
-        html = _recurring_html(reply.task, screen.template, **screen.context)
+        html = _render_once(reply.task)(screen.template, **screen.context)
     else:
         html = render(reply.study, screen.template, reply.task, **screen.context)
+    if screen.number is not None:
+        html = html.replace("{number}", str(screen.number))
     return html.replace("<!--picture-->", screen.picture()) if screen.picture else html
 
 
-@lru_cache(maxsize=32_768)
-def _recurring_html(task: Task, template: str, /, **context: Any) -> str:
-    return render(task.study, template, task, **context)
+@lru_cache(maxsize=4096)
+def _render_once(task: Task) -> Callable[..., str]:
+    return cache(partial(render, task.study, task=task))
 
 
 def reply_body(reply: Reply, *, with_frame: bool) -> dict[str, Any]:

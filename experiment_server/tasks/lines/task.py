@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, cast
 
@@ -181,7 +181,7 @@ class LinesTask(Task):
         stage = 2 if page == "more-examples" else 1
         passage = self.condition.reveal if page == "reveal" else self.study.text["study_examples"]
         seen = [(trial.stimulus, trial.category) for trial in self._example_trials(page)]
-        context = {"groups": self._groups(stage), "passage": passage}
+        context = {"stage": stage, "passage": passage}
         return Screen(page, "examples.html", context, cue={"examples": seen, "stage": "examples"})
 
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:
@@ -228,7 +228,7 @@ class LinesTask(Task):
         label = fill(self.study.text[f"picture_{self.dimension}"], {"percent": f"{drawn:g}"})
         return line_svg(drawn, self.dimension, label=label)
 
-    def _groups(self, stage: int) -> list[tuple[str, list[str]]]:
+    def groups(self, stage: int) -> list[tuple[str, list[str]]]:
         """Each category's name, with the pictures that are on screen by this stage."""
         shown = [example for example in self.examples if example.stage <= stage]
         groups = [
@@ -236,10 +236,6 @@ class LinesTask(Task):
             for label, category in zip(self.labels, "AB", strict=True)
         ]
         return [group for group in groups if group[1]]
-
-    @cached_property
-    def _all_groups(self) -> list[tuple[str, list[str]]]:
-        return self._groups(2)
 
     def _trial(self, phase: str, value: float, example: Example | None = None) -> Trial:
         details = {
@@ -259,20 +255,14 @@ class LinesTask(Task):
     def _test_screen(self, index: int) -> Screen:
         value = self.test_values[index]
         rated = self.condition.response_type == "rating"
-        context = {
-            "groups": self._all_groups,
-            "picture": self._picture(value),
-            "number": index + 1,
-            "ratings": RATINGS if rated else None,
-        }
         cue: dict[str, Any] = {"stimulus": [_canonical(value)], "stage": "test"}
         if rated:
             cue["ratings"] = RATINGS
         else:
             cue["choices"] = {meaning: button for button, meaning in self.choices.items()}
-        return Screen(
-            "test", "test.html", context, {"response": RATINGS if rated else BUTTONS}, cue
-        )
+        fields = {"response": RATINGS if rated else BUTTONS}
+        picture = partial(self._picture, value)
+        return Screen("test", "test.html", {}, fields, cue, True, picture=picture, number=index + 1)
 
 
 def _canonical(percent: float) -> float:

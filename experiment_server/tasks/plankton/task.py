@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, ClassVar
@@ -139,21 +139,15 @@ class PlanktonTask(Task):
             return Screen("faq", "page.html", {"passages": [self.study.text["faq"]]})
         if interlude == "progress":
             return self._progress(Record(*state["record"]))
-        return self._trial_screens[state["next"][0]]
+        index = state["next"][0]
+        cue = self._cue | {"stimulus": self._stimuli[index]}
+        picture = partial(self._picture, self._looks[index])
+        return Screen("learn", "trial.html", {}, {"response": BUTTONS}, cue, True, picture=picture)
 
     @cached_property
-    def _trial_screens(self) -> list[Screen]:
-        return [self._trial_screen(index) for index in range(len(self._looks))]
-
-    def _trial_screen(self, index: int) -> Screen:
-        cue = {
-            "stimulus": self._stimuli[index],
-            "choices": {meaning: button for button, meaning in self._choices.items()},
-            "feedback": "full",
-            "stage": "learning",
-        }
-        context = {"picture": self._picture(self._looks[index])}
-        return Screen("learn", "trial.html", context, {"response": BUTTONS}, cue, recurs=True)
+    def _cue(self) -> dict[str, Any]:
+        choices = {meaning: button for button, meaning in self._choices.items()}
+        return {"choices": choices, "feedback": "full", "stage": "learning"}
 
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:
         if state["interlude"]:
@@ -162,10 +156,8 @@ class PlanktonTask(Task):
             return Outcome(state | {"interlude": None, "began": began})
         design, number = self.study.design, state["done"] + 1
         index, category = state["next"]
-        choice, most_likely = (
-            self._choices[answer["response"]],
-            design.environment[index].most_likely,
-        )
+        choice = self._choices[answer["response"]]
+        most_likely = design.environment[index].most_likely
         details = {
             "most_likely": most_likely,
             "chose_most_likely": choice == most_likely,
@@ -182,12 +174,9 @@ class PlanktonTask(Task):
         )
 
     def feedback(self, trial: Trial) -> Screen:
-        context = {
-            "picture": self._picture(trial.details),
-            "correct": trial.details["correct"],
-            "label": self._labels[str(trial.category)],
-        }
-        return Screen("feedback", "feedback.html", context, recurs=True)
+        context = {"correct": trial.details["correct"], "label": self._labels[str(trial.category)]}
+        picture = partial(self._picture, trial.details)
+        return Screen("feedback", "feedback.html", context, recurs=True, picture=picture)
 
     def judge(self, trials: Sequence[Trial], ended_by: str) -> list[Verdict]:
         missed = ended_by != "criterion" and self.study.exclusions.criterion_missed
