@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from sqlalchemy import Connection, Row, func, insert, select
+from sqlalchemy import Connection, Row, bindparam, func, insert, select
 
 from categorylab.experiment_server.catalogue.files import (
     BUILT_IN_FOLDER,
@@ -26,6 +26,7 @@ from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Task
 
 log = logging.getLogger(__name__)
+_IDS = select(study_versions.c.id).filter_by(study=bindparam("study")).order_by("id")
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +111,8 @@ class Catalogue:
 
     def id_parameters(self, name: str) -> list[str]:
         """Those of every stored version, since links that were handed out keep theirs."""
-        query = select(study_versions.c.id).filter_by(study=name).order_by("id")
         with self.database.read() as connection:
-            stored = connection.scalars(query).all()
+            stored = connection.scalars(_IDS, {"study": name}).all()
         return [self.by_id(version).study.recruiting.id_parameter for version in stored]
 
     def current(self, name: str) -> Version:

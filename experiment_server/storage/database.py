@@ -6,6 +6,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -154,13 +156,12 @@ def _rewrite_tables(connection: Connection, give_up: float) -> bool:
 
 def insert_if_new(connection: Connection, table: Table) -> Insert:
     """An INSERT that passes over rows whose key is taken."""
-    if connection.dialect.name == "sqlite":
-        from sqlalchemy.dialects import sqlite
+    return _insert_if_new(connection.dialect.name, table)
 
-        return sqlite.insert(table).on_conflict_do_nothing()
-    from sqlalchemy.dialects import postgresql
 
-    return postgresql.insert(table).on_conflict_do_nothing()
+@cache
+def _insert_if_new(dialect: str, table: Table) -> Insert:
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table).on_conflict_do_nothing()
 
 
 def _configure_sqlite(connection: Any, _record: Any) -> None:

@@ -13,7 +13,6 @@ from categorylab.experiment_server.study.texts import default_texts
 from categorylab.experiment_server.tasks.responses import Keys, Labels
 
 MOST_EXAMPLES = 36
-PLACEHOLDERS = ("label_a", "label_b", "n_a", "n_b", "n_total", "n_more", "n_tests")
 
 
 def _is_a_percentage(value: float) -> float:

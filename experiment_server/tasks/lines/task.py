@@ -22,11 +22,7 @@ from categorylab.experiment_server.tasks.base import (
     Verdict,
     Window,
 )
-from categorylab.experiment_server.tasks.lines.settings import (
-    PLACEHOLDERS,
-    LinesCondition,
-    LinesStudy,
-)
+from categorylab.experiment_server.tasks.lines.settings import LinesCondition, LinesStudy
 from categorylab.experiment_server.tasks.responses import BUTTONS, RATINGS
 from categorylab.stimuli.lines import line_svg
 
@@ -53,7 +49,7 @@ class LinesTask(Task):
         "accuracy": "The mean response (1 for a choice of A, or the rating) to test items within "
         "the range of A's examples. At or below the threshold, it excludes."
     }
-    placeholder_names = PLACEHOLDERS
+    placeholder_names = ("label_a", "label_b", "n_a", "n_b", "n_total", "n_more", "n_tests")
     tells_story = True
     study: LinesStudy
     condition: LinesCondition
