@@ -5,9 +5,9 @@ the results.
 """
 
 import os
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
@@ -22,6 +22,7 @@ Done = TypeVar("Done")
 Progress = Callable[[int, int], object]
 
 CONNECT_S = 10
+A_STAGE = 1000  # what each of several stages counts for
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,14 @@ class Runner:
     def cores(self) -> int:
         return self.workers or os.cpu_count() or 1
 
+    def stage(self, place: int, stages: int) -> "Runner":
+        """For one of several stages, which count toward one total."""
+        if not (whole := self.progress):
+            return self
+        return replace(
+            self, progress=lambda i, n: whole(A_STAGE * place + A_STAGE * i // n, A_STAGE * stages)
+        )
+
     def map(
         self, work: Callable[[Job], Done], jobs: Sequence[Job], threads: bool = False
     ) -> list[Done]:
@@ -68,6 +77,27 @@ class Runner:
         if threads:
             return _in_threads(work, jobs, self.cores)
         return _in_processes(each, jobs, self.workers)
+
+
+@dataclass
+class Tally:
+    """Progress through work whose length shows only as it goes on."""
+
+    progress: Progress | None = None
+    done: int = 0
+    total: int = 0
+
+    def expect(self, more: int) -> None:
+        self.total = max(self.total, self.done + more)
+
+    def over(self, items: Iterable[Done], n: int) -> Iterator[Done]:
+        """The `n` items, counted as they pass."""
+        self.expect(n)
+        for item in items:
+            yield item
+            self.done += 1
+            if self.progress:
+                self.progress(self.done, self.total)
 
 
 def blocks(total: int, size: int) -> list[range]:

@@ -8,7 +8,7 @@ import pandas as pd
 from categorylab.analysis import fitting
 from categorylab.analysis.errors import notes_log
 from categorylab.analysis.fitting.hierarchy.group_fits import ADVICE, GroupFits
-from categorylab.analysis.fitting.notes import log_notes
+from categorylab.analysis.fitting.notes import data_notes
 from categorylab.sources import SourceLike, load_source, source_arguments, takes_source
 
 if TYPE_CHECKING:
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 @wraps(fitting.fit)
 def fit(trials: SourceLike, *args: Any, **kwargs: Any) -> pd.DataFrame:
     source = load_source(trials, **source_arguments(kwargs))
-    log_notes(source.trials[source.trials["included"]])
+    for note in data_notes(source.trials[source.trials["included"]]):
+        notes_log.warning(note)
     if kwargs.get("hierarchical"):
         kwargs["factors"] = source.factors(kwargs.get("factors", ()))
     fits = fitting.fit(source.trials, *args, **kwargs)

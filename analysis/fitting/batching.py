@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import require_features
+from categorylab.analysis.data.trials import keep_included, require_features
+from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.categories import Categories
 from categorylab.analysis.models.base import Model, Vectorised
 from categorylab.analysis.models.batch import NO_LABEL, Batch
@@ -32,6 +33,14 @@ class Chunk:
 
     def batch(self) -> Batch:
         return Batch.of(self.x, self.labels, self.asked, self.n_categories)
+
+
+def to_fit(trials: pd.DataFrame) -> pd.DataFrame:
+    """The included people's rows, as a canonical table."""
+    trials, left_out = keep_included(trials)
+    if trials.empty:
+        raise AnalysisError(f"There is nobody to fit. {left_out}")
+    return trials
 
 
 class People:

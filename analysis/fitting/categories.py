@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import LETTERS, counted
+from categorylab.analysis.data.trials import LETTERS
 
 # With this many labels a category in a condition, one that is missing is not merely yet to come.
 ENOUGH_LABELS = 10
@@ -55,26 +55,6 @@ class Categories:
 
 
 def _letters(column: pd.Series) -> np.ndarray:
-    codes, found = pd.factorize(column)
-    return np.array([*(LETTERS.index(name) if name in LETTERS else -1 for name in found), -1])[
-        codes
-    ]
-
-
-def category_notes(trials: pd.DataFrame) -> list[str]:
-    """Sentences on answers that name a category which was never taught."""
-    found, notes = Categories(trials, pd.factorize(trials["participant"])[0]), []
-    if n := int((found.only_one & found.chose_other).sum()):
-        notes.append(
-            f"{counted(n, 'participant')} saw only examples of A, yet answered B. The models take "
-            "this as a task with one category, where B means not-A. If B was taught too, add its "
-            "examples to the data as study rows."
-        )
-    taught = ~found.only_one & found.shown.any(axis=1)
-    if (untaught := (found.used & ~found.shown)[taught]).any():
-        notes.append(
-            f"In the conditions of {counted(int(untaught.any(axis=1).sum()), 'participant')}, "
-            f"nobody was shown an example of {', '.join(np.array(LETTERS)[untaught.any(axis=0)])}. "
-            "The GCM and the prototype model guess until they have met every category."
-        )
-    return notes
+    """0 for A, 1 for B, …, and −1 for anything else."""
+    codes, found = pd.factorize(column, use_na_sentinel=False)
+    return pd.Index(LETTERS).get_indexer(found)[codes]

@@ -46,16 +46,23 @@ class Points:
         order = np.lexsort((self.loss, group))
         return order[np.searchsorted(group[order], group)]
 
-    def best(self, by_cell: bool = False) -> "Points":
+    def firsts(self, by_cell: bool) -> np.ndarray:
         """The leaders, in the order of their units and cells."""
-        found = self[np.unique(self.leaders(by_cell))]
-        return found[np.lexsort((found.cell, found.unit))]
+        found = np.unique(self.leaders(by_cell))
+        return found[np.lexsort((self.cell[found], self.unit[found]))]
+
+    def best(self, by_cell: bool = False) -> "Points":
+        return self[self.firsts(by_cell)]
+
+
+def inward(at: Points) -> np.ndarray:
+    return np.where(at.point > 0.5, -DIFFERENCE, DIFFERENCE)
 
 
 def expand(objective: Objective, space: Space, at: Points) -> list[np.ndarray]:
     """Loss, gradient and information, by finite differences that stay inside the cube."""
     k = at.point.shape[1]
-    steps = np.where(at.point > 0.5, -DIFFERENCE, DIFFERENCE)
+    steps = inward(at)
     values = space.values(at.cell[None], at.point + np.eye(k + 1, k, -1)[:, None] * steps)
     losses, information = objective.with_information(values, at.unit)
     usable = losses.max(axis=0)[:, None] < UNUSABLE
@@ -63,7 +70,13 @@ def expand(objective: Objective, space: Space, at: Points) -> list[np.ndarray]:
     return [losses[0], gradient, information / (steps[:, None] * steps[:, :, None])]
 
 
-def descend(objective: Objective, space: Space, starts: Points, cells_race: bool = True) -> Points:
+def descend(
+    objective: Objective,
+    space: Space,
+    starts: Points,
+    cells_race: bool,
+    tolerance: float = TOLERANCE,
+) -> Points:
     """A search stops early when it joins a better one, or falls hopelessly behind."""
     at = starts[np.arange(len(starts.unit))]
     at.loss, gradient, hessian = expand(objective, space, at)
@@ -74,9 +87,9 @@ def descend(objective: Objective, space: Space, starts: Points, cells_race: bool
         rival, twin = (at.leaders(by_cell)[going] for by_cell in (not cells_race, True))
         hope = HOPELESS + 10 * np.maximum(promised, last_gain[going])
         joined = space.apart(at.point[going], at.point[twin]) < SAME_PLACE
-        on = (promised > TOLERANCE) & (at.loss[going] - at.loss[rival] < hope)
+        on = (promised > tolerance) & (at.loss[going] - at.loss[rival] < hope)
         on &= ~joined | (twin == going)
-        at.at_rest[going] = promised <= TOLERANCE
+        at.at_rest[going] = promised <= tolerance
         going, step, promised = going[on], step[on], promised[on]
         if not len(going):
             break

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from categorylab.analysis.fitting.descent import DIFFERENCE, Points, expand
+from categorylab.analysis.fitting.descent import Points, expand, inward
 from categorylab.analysis.fitting.intervals import profile_intervals
 from categorylab.analysis.fitting.objective import Objective
 from categorylab.analysis.fitting.search import cell_order, minimise
@@ -101,8 +101,8 @@ def _search_flags(objective: Objective, space: Space, best: Points) -> Flags:
     flat = information.diagonal(axis1=1, axis2=2) < CHI_SQUARE_95
     one_sided = flat & (2 * (losses[1:] - losses[0]).T > CHI_SQUARE_95)
     flags = {}
-    for name, (axis, place) in space.places(best.point + each * _inward(best)).items():
-        slopes = ((place[1:] - place[0]).T / _inward(best))[:, None] @ directions
+    for name, (axis, place) in space.places(best.point + each * inward(best)).items():
+        slopes = ((place[1:] - place[0]).T / inward(best))[:, None] @ directions
         variance = (slopes[:, 0] ** 2 / (sizes.clip(0) + 0.01)).sum(axis=1)
         on_bound = np.abs(place[0] - 0.5) > 0.5 - 1e-5
         loose = (CHI_SQUARE_95 * variance > 1) & ~(on_bound & one_sided[:, axis])
@@ -110,7 +110,3 @@ def _search_flags(objective: Objective, space: Space, best: Points) -> Flags:
         flags[f"{name} on a bound"] = on_bound & ((name != LAPSE.name) | (place[0] > 0.5))
         flags[f"{name} not identified"] = loose
     return flags
-
-
-def _inward(at: Points) -> np.ndarray:
-    return np.where(at.point > 0.5, -DIFFERENCE, DIFFERENCE)

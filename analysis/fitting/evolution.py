@@ -28,8 +28,7 @@ def evolve(objective: Objective, space: Space, found: Points, by_cell: bool) -> 
     joined = space.apart(found.point, found.point[leaders]) < SAME_PLACE
     behind = found.loss - found.loss[leaders]
     level = behind < np.where(joined, JOINED, SAME)
-    first = np.unique(leaders)
-    first = first[np.lexsort((found.cell[first], found.unit[first]))]
+    first = found.firsts(by_cell)
     best, reached = found[first], np.bincount(leaders, level)[first]
     # Among many peaks of like height, agreement may be luck, and more of it is asked for.
     peaks = np.unique([leaders, behind.round(1)], axis=1)

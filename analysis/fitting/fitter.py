@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.data.factors import Factors, factor_levels
-from categorylab.analysis.data.trials import keep_included
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting.batching import Layout
+from categorylab.analysis.fitting.batching import Layout, to_fit
 from categorylab.analysis.fitting.folds import MOST_FOLDS
 from categorylab.analysis.fitting.hierarchy.chains import KEPT
 from categorylab.analysis.fitting.hierarchy.group_fits import MOST_STEPS, GroupFits, shrink
@@ -18,7 +17,7 @@ from categorylab.analysis.fitting.plan import Data, Extras, Job, Plan
 from categorylab.analysis.fitting.scoring import Score, by_columns, parts, scored
 from categorylab.analysis.fitting.space import Options
 from categorylab.analysis.models.base import Model, Vectorised
-from categorylab.analysis.models.registry import get_model
+from categorylab.analysis.models.registry import distinct_models
 from categorylab.analysis.parallel import Progress, Runner
 
 MEASURES = ["n_trials", "mse", "accuracy", "log_likelihood", "aic", "bic", "n_parameters"]
@@ -71,9 +70,7 @@ def fit(
     if pooled not in (False, True, "study", "condition"):
         raise AnalysisError(f"pooled is True, False or 'condition', not {pooled!r}.")
     _check_inference(loss, bool(pooled), intervals, cross_validate, hierarchical, steps, seed)
-    trials, left_out = keep_included(trials)
-    if trials.empty:
-        raise AnalysisError(f"There is nobody to fit. {left_out}")
+    trials = to_fit(trials)
     data = Data(trials, "study" if pooled is True else pooled or "")
     several, levels = len(models) > 1, factor_levels(trials, factors or {})
     # Decision bounds and guessing are on equal terms as they are, when only they compete.
@@ -104,13 +101,14 @@ def fit(
     jobs = [job for plan in plans for job in plan.jobs]
     # Cores that the jobs leave idle go to the people within each pool.
     run = partial(Job.run, threads=max(1, runner.cores // max(len(jobs), 1)))
-    found = iter(runner.map(run, jobs, threads=in_python < WORK_FOR_PROCESSES))
+    first = runner.stage(0, 2) if hierarchical else runner
+    found = iter(first.map(run, jobs, threads=in_python < WORK_FOR_PROCESSES))
     tables = [plan.table([next(found) for _ in plan.jobs]) for plan in plans]
     reasons = pd.concat([table["not_fitted"] for table in tables])
     if (reasons != "").all():
         raise AnalysisError(f"Nobody could be fitted: {'; '.join(reasons.unique())}.")
     if hierarchical:
-        tables, group, draws = shrink(plans, tables, runner, seed, steps, levels)
+        tables, group, draws = shrink(plans, tables, runner.stage(1, 2), seed, steps, levels)
     fits = pd.concat(tables, ignore_index=True)
     parameters = dict.fromkeys(name for plan in plans for name in plan.parameter_names())
     columns = ["participant", "condition", *by, "model"]
@@ -160,14 +158,3 @@ def _check_inference(
     }
     if found := [fault for fault, holds in faults.items() if holds]:
         raise AnalysisError(" ".join(found))
-
-
-def distinct_models(model: str | Model | Sequence[str | Model]) -> list[Model]:
-    named = [model] if isinstance(model, str | Model) else model
-    models = [get_model(m) for i, m in enumerate(named) if m not in named[:i]]
-    if not models:
-        raise AnalysisError("Name at least one model.")
-    kept = {m.name: m for m in models}
-    if clash := [m.name for m in models if m != kept[m.name]]:
-        raise AnalysisError(f"Two different models are called {clash[0]}. Rename one.")
-    return list(kept.values())

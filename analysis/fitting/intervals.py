@@ -8,9 +8,10 @@ import numpy as np
 from categorylab.analysis.fitting.descent import Points, descend
 from categorylab.analysis.fitting.objective import Objective
 from categorylab.analysis.fitting.space import Space, from_unit
-from categorylab.analysis.models.parameters import Parameter, weight_left
+from categorylab.analysis.models.parameters import Parameter
 
 DROP = 3.841459 / 2  # in log-likelihood
+TOLERANCE = 1e-4  # of a search, which is only set against that drop
 RUNGS = 6  # from the estimate to each end of the range
 HALVINGS = 7
 SCREENED = 24  # other starts, in case the best values of the rest jump
@@ -65,7 +66,7 @@ class _Profile:
         others = np.random.default_rng(0).random((SCREENED, 1, start.shape[1]))
         losses = self.objective(rest.values(cell[None], others), unit)
         at += Points.at(unit, cell, others[losses.argmin(axis=0), 0])
-        found = descend(self.objective, rest, at, cells_race=False).best(by_cell=True)
+        found = descend(self.objective, rest, at, False, TOLERANCE).best(by_cell=True)
         return found[found.cell.argsort()]
 
 
@@ -76,7 +77,9 @@ def _ends(
     n, name = len(at.unit), parameter.name
     at, limit = at + at, np.tile(least, 2) + DROP
     values = space.values(at.cell, at.point)
-    origin, size = (np.broadcast_to(v, 2 * n) for v in _frame(space, parameter, values))
+    origin, size = parameter.origin_and_unit(values, space.extent)
+    if parameter.weight:
+        size = space.left_for(name, values) ** (1 / parameter.power)
     rest = space.holding(name)
     held = {other: axis[at.cell] for other, axis in space.grid.items()}
     profile = _Profile(objective, rest, name, at.unit, held)
@@ -111,13 +114,3 @@ def _ends(
         attempt((inside + outside) / 2, start, np.flatnonzero(~at_end), True)
     share = np.where(at_end, 0, (limit - inner) / np.maximum(outer - inner, 1e-12))
     return value_at(inside + share * (outside - inside)).reshape(2, n), at_end.reshape(2, n)
-
-
-def _frame(space: Space, parameter: Parameter, values: Mapping[str, np.ndarray]) -> tuple:
-    """The origin and unit of the parameter's range."""
-    if not parameter.weight:
-        return parameter.frame(values, space.extent) if parameter.frame else (0, 1)
-    sharing = next(names for names in space.sets if parameter.name in names)
-    others = [n for n, p in space.parameters.items() if p.weight == parameter.weight]
-    left = weight_left((values[n] for n in others if n not in sharing), parameter.power, True)
-    return 0, left ** (1 / parameter.power)

@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import keep_included
-from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting.batching import People
+from categorylab.analysis.fitting.batching import People, to_fit
 from categorylab.analysis.models import get_model, model_names
 from categorylab.analysis.models.parameters import needs_met
 
@@ -16,20 +14,17 @@ def list_models(trials: pd.DataFrame | None = None) -> pd.DataFrame:
     `low` and `high` are the range searched, for features from 0 to 1. With `trials`, the parameters
     are theirs, `applies_to` counts the participants and `why_not` speaks for the rest.
     """
-    people, shape, rows = None, (2, 2), []
+    people, shape, has, rows = None, (2, 2), None, []
     if trials is not None:
-        trials, left_out = keep_included(trials)
-        if trials.empty:
-            raise AnalysisError(f"There is nobody to fit. {left_out}")
-        people = People(trials)
+        people = People(trials := to_fit(trials))
         shape = (people.x.shape[1], people.categories.n.max())
+        has = needs_met(people.categories.n, trials["rating"].notna().any())
     for model in map(get_model, model_names()):
-        applies, has = {}, None
-        if people and trials is not None:
+        applies = {}
+        if people:
             reasons = people.why_not(model)
             why_not = "; ".join(filter(None, dict.fromkeys(reasons)))
             applies = {"applies_to": np.sum(reasons == ""), "why_not": why_not}
-            has = needs_met(people.categories.n, trials["rating"].notna().any())
         rows += [
             {
                 "model": model.name,

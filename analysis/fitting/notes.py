@@ -5,22 +5,28 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.trials import counted, require_features
-from categorylab.analysis.errors import notes_log
-from categorylab.analysis.fitting.categories import category_notes
+from categorylab.analysis.data.trials import LETTERS, counted, require_features
+from categorylab.analysis.fitting.categories import Categories
 from categorylab.analysis.models.parameters import Extent
-
-
-def log_notes(trials: pd.DataFrame) -> None:
-    for note in data_notes(trials):
-        notes_log.warning(note)
 
 
 def data_notes(trials: pd.DataFrame) -> Iterator[str]:
     """For a canonical table."""
     if trials.empty:
         return
-    yield from category_notes(trials)
+    found = Categories(trials, pd.factorize(trials["participant"])[0])
+    if n := int((found.only_one & found.chose_other).sum()):
+        yield (
+            f"{counted(n, 'participant')} saw only examples of A, yet answered B. The models take "
+            "this as a task with one category, where B means not-A. If B was taught too, add its "
+            "examples to the data as study rows."
+        )
+    if (untaught := (found.used & ~found.shown)[~found.only_one & found.shown.any(axis=1)]).any():
+        yield (
+            f"In the conditions of {counted(int(untaught.any(axis=1).sum()), 'participant')}, "
+            f"nobody was shown an example of {', '.join(np.array(LETTERS)[untaught.any(axis=0)])}. "
+            "The GCM and the prototype model guess until they have met every category."
+        )
     taught = trials["category"].where(trials["phase"] != "test")
     met = taught.groupby([trials["condition"], trials["participant"]]).nunique()
     if n := int((met < met.groupby("condition").transform("max")).sum()):

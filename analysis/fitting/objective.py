@@ -8,8 +8,8 @@ import numpy as np
 
 from categorylab.analysis.fitting.responses import Responses
 from categorylab.analysis.models.base import Model
-from categorylab.analysis.models.batch import Batch
-from categorylab.analysis.models.parameters import Values
+from categorylab.analysis.models.batch import Batch, slices
+from categorylab.analysis.models.parameters import Values, of_candidates, of_people
 
 CELLS_A_CALL = 300_000
 UNUSABLE = 1e30  # the loss of predictions that are not numbers
@@ -40,10 +40,6 @@ class Objective:
         """Shaped (candidates, units). Both losses are in log-likelihood units."""
         (total,) = self._sums(lambda *of: [self._total(*of)], values, units)
         return self._loss(total, units)
-
-    def log_likelihood(self, values: Values) -> np.ndarray:
-        """Of one candidate, for each unit, whatever the loss."""
-        return self._sums(lambda r, *of: [r.log_likelihood(*of)], values, None)[0][0]
 
     def with_information(self, values: Values, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The losses, and the information (units, k, k) along the steps from candidate 0."""
@@ -92,7 +88,7 @@ class Objective:
             return self._of_part(measure, values, units, together, self.parts[0])
         pools = []
         for unit in range(1 if units is None else len(units)):
-            own = _columns(values, slice(unit, unit + 1))
+            own = of_people(values, slice(unit, unit + 1))
             parts = list(
                 self.spread(partial(self._of_part, measure, own, None, together), self.parts)
             )
@@ -114,13 +110,13 @@ class Objective:
         # As many candidates as fit go into one call, since they share the work on the data.
         at_once = candidates if together else min(candidates, max(room, 100))
         columns = []
-        for who in _slices(len(people), max(1, room // at_once)):
+        for who in slices(len(people), room // at_once):
             everyone = units is None and who.stop - who.start >= len(people)
             some = batch if everyone else batch.take(people[who])
             theirs = responses if everyone else responses.take(people[who])
-            own, rows = _columns(values, who), []
-            for which in _slices(candidates, at_once):
-                block = {n: v[which] if v.ndim and len(v) > 1 else v for n, v in own.items()}
+            own, rows = of_people(values, who), []
+            for which in slices(candidates, at_once):
+                block = of_candidates(own, which)
                 with np.errstate(invalid="ignore"):
                     p = self.model.probabilities(some, block)
                     rows.append(measure(theirs, p, block[self.model.rating_noise][..., None]))
@@ -128,13 +124,5 @@ class Objective:
         return _joined(columns, -1)
 
 
-def _columns(values: Values, who: slice) -> Values:
-    return {n: v[:, who] if v.ndim and v.shape[1] > 1 else v for n, v in values.items()}
-
-
 def _joined(pieces: Sequence[Sequence[np.ndarray]], axis: int) -> list[np.ndarray]:
     return [np.concatenate(each, axis) for each in zip(*pieces, strict=True)]
-
-
-def _slices(length: int, step: int) -> list[slice]:
-    return [slice(start, start + step) for start in range(0, length, step)]

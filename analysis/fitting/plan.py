@@ -1,8 +1,8 @@
 """Who can be fitted by a model, the jobs that fit them, and the rows that result."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
 from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple
 
@@ -67,34 +67,32 @@ class Job:
     pooled: bool
     likelihood: bool
     intervals: bool
-    folds: list[list[list[Responses]]]  # for each, the responses to fit and those held out
+    held: list[Responses]  # if any, this is a fold, and gives only their log-likelihood
 
     def run(self, threads: int) -> dict[str, np.ndarray]:
-        batches = [chunk.batch() for chunk in self.chunks]
-        parts = list(zip(batches, self.responses, strict=True))
-        objective, judge = Objective(self.model, parts, self.pooled, self.likelihood), None
-        if self.judged:
-            parts = list(zip(batches, self.judged, strict=True))
-            judge = replace(objective, parts=parts, likelihood=False)
-        if min(threads, len(parts)) == 1:
-            return self._fit(objective, judge)
+        if min(threads, len(self.chunks)) == 1:
+            return self._fit(map)
         with ThreadPool(threads) as pool:
-            return self._fit(replace(objective, spread=pool.map), judge)
+            return self._fit(pool.map)
 
-    def _fit(self, objective: Objective, judge: Objective | None) -> dict[str, np.ndarray]:
-        found = estimate(objective, self.space, judge, self.intervals)
-        if self.folds:
-            batches, total = [batch for batch, _ in objective.parts], 0
-            for fold in self.folds:
-                seen, held = (
-                    replace(objective, parts=[*zip(batches, r, strict=True)]) for r in fold
-                )
-                with np.errstate(divide="ignore", invalid="ignore"):  # if nothing is left to fit
-                    best = estimate(seen, self.space, None)
-                values = self.space.fixed | {name: best[name][None] for name in self.space.used}
-                total += held.log_likelihood(values)
-            found["cv_log_likelihood"] = np.where(found["n_trials"] > 1, total, np.nan)
-        return found
+    def _fit(self, spread: Callable) -> dict[str, np.ndarray]:
+        batches, space = [chunk.batch() for chunk in self.chunks], self.space
+
+        def of(responses: list[Responses], likelihood: bool = self.likelihood) -> Objective:
+            parts = list(zip(batches, responses, strict=True))
+            return Objective(self.model, parts, self.pooled, likelihood, spread)
+
+        if not self.held:
+            judge = of(self.judged, likelihood=False) if self.judged else None
+            return estimate(of(self.responses), space, judge, self.intervals)
+        with np.errstate(divide="ignore", invalid="ignore"):  # if nothing is left to fit
+            best = estimate(of(self.responses), space, None)
+            values = space.fixed | {name: best[name][None] for name in space.used}
+            return of(self.held).measures(values)
+
+
+def _responses(chunks: list[Chunk], rows: Rows) -> list[Responses]:
+    return [Responses.of(chunk, rows) for chunk in chunks]
 
 
 class Plan:
@@ -124,7 +122,7 @@ class Plan:
         self.reasons = np.where(self.why_not == "", lacking, NOT_APPLICABLE + self.why_not)
         self.fitted = np.flatnonzero(self.reasons == "")
         self.work = layout.work(model)[self.fitted].sum()
-        self.jobs = list(self._jobs(options))
+        self.jobs = list(self._jobs())
 
     @classmethod
     def usual(cls, trials: pd.DataFrame, model: Model, options: Options) -> "Plan":
@@ -133,7 +131,7 @@ class Plan:
         layout = Layout(data.people, scored(trials, None, None) & (data.rows.weight > 0))
         return cls(data, {}, layout, model, options, "likelihood", Extras())
 
-    def _jobs(self, options: Options) -> Iterator[Job]:
+    def _jobs(self) -> Iterator[Job]:
         data, model, likelihood = self.data, self.model, self.loss == "likelihood"
         n_categories, rows = data.people.categories.n, self.layout.rows
         rated = data.people.count(rows[~np.isnan(data.rows.rating[rows])]) > 0
@@ -144,15 +142,16 @@ class Plan:
         groups = (data.unit_of if data.pooled else 2 * n_categories + rated)[self.fitted]
         for who in (self.fitted[groups == group] for group in np.unique(groups)):
             space = Space(
-                model, options, data.extent, n_categories[who], rated[who].any(), likelihood
+                model, self.options, data.extent, n_categories[who], rated[who].any(), likelihood
             )
             chunks = list(self.layout.chunks(model, who))
             for some in [chunks] if data.pooled else ([chunk] for chunk in chunks):
-                responses = [Responses.of(chunk, searched) for chunk in some]
-                judged = [Responses.of(chunk, data.rows) for chunk in some if self.warm_up]
-                own = [[[Responses.of(c, r) for c in some] for r in fold] for fold in split]
-                how = bool(data.pooled), likelihood, intervals
-                yield Job(model, space, some, responses, judged, *how, own)
+                of = partial(_responses, some)
+                judged = of(data.rows) if self.warm_up else []
+                how = bool(data.pooled), likelihood
+                yield Job(model, space, some, of(searched), judged, *how, intervals, [])
+                for seen, held in split:
+                    yield Job(model, space, some, of(seen), [], *how, False, of(held))
 
     def _after_warm_up(self) -> Rows:
         """The responses past the warm-up; all of them, for someone who has none there."""
@@ -182,10 +181,16 @@ class Plan:
             table = table.loc[np.unique(data.unit_of[self.layout.probes > 0])]
         if not found:
             return table
-        units = (
-            data.unit_of[job.chunks[0].people[: 1 if job.pooled else None]] for job in self.jobs
-        )
-        results = pd.concat(map(pd.DataFrame, found, units))
+        each = [
+            pd.DataFrame(columns, data.unit_of[job.chunks[0].people[: 1 if job.pooled else None]])
+            for job, columns in zip(self.jobs, found, strict=True)
+        ]
+        # Each job is followed by its folds.
+        k = self.extras.folds
+        results, *held = (pd.concat(each[place :: k + 1]) for place in range(k + 1))
+        if held:
+            total = sum(fold["log_likelihood"] for fold in held)
+            results["cv_log_likelihood"] = np.where(results["n_trials"] > 1, total, np.nan)
         failed = results.index[~np.isfinite(results["log_likelihood"])]
         table.loc[failed, "not_fitted"] = NOT_NUMBERS
         table = table.join(results.drop(failed))

@@ -11,7 +11,7 @@ from categorylab.analysis.fitting.batching import Layout, People
 from categorylab.analysis.fitting.scoring import Score, fitted_by, parts, scored
 from categorylab.analysis.models.base import Model, for_batch
 from categorylab.analysis.models.parameters import Parameter, weight_sets
-from categorylab.analysis.models.registry import get_model
+from categorylab.analysis.models.registry import distinct_models, get_model
 
 GIVEN_ROW = "_given_row"  # follows each row through the sorting
 
@@ -57,7 +57,7 @@ def prediction_table(
     columns += [*feature_columns(trials), "category", "choice", "rating", "count"]
     shared = trials[[name for name in columns if name in trials]]
     shared = shared.assign(scored=scored(trials, skip_first, skip_last, score))
-    for model in map(get_model, [models] if isinstance(models, str | Model) else models):
+    for model in distinct_models(models):
         found = _predictions(trials, people, model, fits, None)
         tables.append(shared.assign(model=model.name, **found)[~np.isnan(found["p_a"])])
     return pd.concat(tables, ignore_index=True)

@@ -12,9 +12,11 @@ from categorylab.analysis.models.parameters import (
     LAPSE,
     Extent,
     Parameter,
+    Values,
     in_units,
     logistic,
     needs_met,
+    weight_left,
     weight_sets,
 )
 from categorylab.analysis.models.plausible import on_grid
@@ -149,6 +151,12 @@ class Space:
         found = {p.name: from_unit(p, points[..., i]) for i, p in enumerate(self.searched)}
         rest = {n: 1 - found[o] if o else np.asarray(1.0) for n, o in self.remainders.items()}
         return found | rest
+
+    def left_for(self, name: str, values: Values) -> np.ndarray:
+        """What the weights that are held leave for those that are searched with this one."""
+        p, sharing = self.parameters[name], next(names for names in self.sets if name in names)
+        held = (n for n, q in self.parameters.items() if q.weight == p.weight and n not in sharing)
+        return weight_left((values[n] for n in held), p.power, True)
 
     def holding(self, name: str) -> "Space":
         """The same, with this parameter on a grid, whose values the caller then sets."""

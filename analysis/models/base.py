@@ -16,6 +16,7 @@ from categorylab.analysis.models.parameters import (
     NOISE,
     Parameter,
     Values,
+    of_candidates,
     weight_left,
     weight_sets,
 )
@@ -162,7 +163,7 @@ class Model:
         for value in own.values():
             if len(value) > 1:
                 is_new[1:] |= (value[1:] != value[:-1]).any(axis=(1, 2))
-        own = {name: value[is_new] if len(value) > 1 else value for name, value in own.items()}
+        own = of_candidates(own, is_new)
         if isinstance(self.learner, Vectorised):
             strengths = self.learner.run(batch, own)
         else:

@@ -87,12 +87,15 @@ def category_sizes(batch: Batch) -> Arrays:
 
 
 def distinct_examples(batch: Batch) -> Arrays:
-    """The distinct stimuli (people, stimuli, features), and each example's place among them."""
-    person = np.arange(len(batch.examples))[:, None]
-    features = batch.examples.transpose(2, 0, 1)
+    return distinct(batch.examples)
+
+
+def distinct(x: np.ndarray) -> Arrays:
+    """The distinct rows of each person's (people, rows, features), and each row's place there."""
+    person, features = np.arange(len(x))[:, None], x.transpose(2, 0, 1)
     # Any key will do that brings equal stimuli together, and one sorts far faster than several.
-    order = np.asarray(sum(x * np.exp(d / 7.1) for d, x in enumerate(features))).argsort(axis=1)
-    ordered = batch.examples[person, order]
+    order = np.asarray(sum(f * np.exp(d / 7.1) for d, f in enumerate(features))).argsort(axis=1)
+    ordered = x[person, order]
     number = np.zeros_like(order)
     number[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=2).cumsum(axis=1)
     stimuli = np.repeat(ordered[:, :1], number.max() + 1, axis=1)
@@ -106,17 +109,15 @@ def stimulus_counts(batch: Batch) -> Arrays:
     """How often each distinct stimulus had each label: (people, categories, stimuli, probes)."""
     stimuli, places = batch.derived(distinct_examples)
     (people, probes), n = batch.seen.shape, places.shape[1]
-    person, shape = (
-        np.arange(people)[:, None],
-        (people, batch.n_categories, stimuli.shape[1], probes + 1),
-    )
+    person, shape = np.arange(people)[:, None], (people, batch.n_categories, stimuli.shape[1])
     # Rows are laid end to end, so that one search finds the first probe after each example.
     start = person * (n + 1)
     first = np.searchsorted((start + batch.seen).ravel(), start + np.arange(n), "right")
-    cell = (
-        ((person * shape[1] + batch.labels) * shape[2] + places) * shape[3]
-        + first
-        - person * probes
-    )
-    arrivals = np.bincount(cell.ravel(), minlength=math.prod(shape)).reshape(shape)
-    return (arrivals[..., :-1].cumsum(axis=3, dtype=float),)
+    kind = (person * shape[1] + batch.labels) * shape[2] + places
+    cell = kind * (probes + 1) + first - person * probes
+    arrivals = np.bincount(cell.ravel(), minlength=math.prod(shape) * (probes + 1))
+    return (arrivals.reshape(*shape, -1)[..., :-1].cumsum(axis=3, dtype=float),)
+
+
+def slices(length: int, step: int) -> list[slice]:
+    return [slice(start, start + max(step, 1)) for start in range(0, length, max(step, 1))]

@@ -16,7 +16,7 @@ from categorylab.analysis.models.base import (
     Model,
     Vectorised,
 )
-from categorylab.analysis.models.batch import Arrays, Batch, category_sizes
+from categorylab.analysis.models.batch import Arrays, Batch, category_sizes, slices
 from categorylab.analysis.models.parameters import GAMMA, POSITIVE, Parameter, Values
 
 # No interval reaches past 0 or 1, so a stimulus exactly there is moved inside to avoid 0/0.
@@ -37,9 +37,7 @@ def run(batch: Batch, values: Values) -> np.ndarray:
     y, low, high, sizes = batch.derived(_ranges)
     candidates = max(len(values["theta"]), len(values["phi"]))
     logs = np.empty((batch.n_categories, candidates, *y.shape))
-    step = max(1, TERMS_AT_ONCE // (candidates * len(y) * (sizes.max() + 1)))
-    for start in range(0, y.shape[1], step):
-        some = slice(start, start + step)
+    for some in slices(y.shape[1], TERMS_AT_ONCE // (candidates * len(y) * (sizes.max() + 1))):
         for c in range(batch.n_categories):
             known = (a[:, c, some if a.shape[2] > 1 else slice(None)] for a in (low, high, sizes))
             logs[c, ..., some] = _log_generalization(y[:, some], *known, values=values)

@@ -12,7 +12,13 @@ from typing import Any
 import numpy as np
 
 from categorylab.analysis.models.base import Model, Vectorised, binary_features
-from categorylab.analysis.models.batch import Arrays, Batch, distinct_examples, stimulus_counts
+from categorylab.analysis.models.batch import (
+    Arrays,
+    Batch,
+    distinct_examples,
+    slices,
+    stimulus_counts,
+)
 from categorylab.analysis.models.parameters import Parameter, Values
 
 MAX_FEATURES = 10
@@ -113,8 +119,7 @@ def _posterior_mean(
     per_class, per_match, weights = _tables(delta, len(matches), outcomes, size)
     totals, factors = total.reshape(2, -1), matches.reshape(len(matches), 2, -1)
     p = np.empty(totals.shape[1])
-    for start in range(0, len(p), BLOCK):
-        block = slice(start, start + BLOCK)
+    for block in slices(len(p), BLOCK):
         product = per_class.take(totals[:, block], axis=0)
         for factor in factors:
             product *= per_match.take(factor[:, block], axis=0)

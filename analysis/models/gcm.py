@@ -1,6 +1,5 @@
 """The generalized context model (Nosofsky, 1986)."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -8,12 +7,21 @@ import numpy as np
 
 from categorylab.analysis.models import similarity
 from categorylab.analysis.models.base import LOWEST_EXPONENT, MAX_CATEGORIES, Model, Vectorised
-from categorylab.analysis.models.batch import Batch, distinct_examples, stimulus_counts
-from categorylab.analysis.models.parameters import Parameter, Values
+from categorylab.analysis.models.batch import (
+    Arrays,
+    Batch,
+    distinct,
+    distinct_examples,
+    slices,
+    stimulus_counts,
+)
+from categorylab.analysis.models.parameters import Parameter, Values, of_candidates, of_people
 
 PAIRS_AT_ONCE = 100_000  # these stay in the processor's cache
 PROBES_AT_ONCE = 64
 MOST_COUNTS = 5_000_000
+GAPS_A_STIMULUS = 6  # with more, counting by stimulus is quicker
+STEEPEST = -1200  # a log similarity that, halved, is still far from underflow
 OUT_OF_REACH = -1e200
 
 
@@ -29,8 +37,43 @@ def run(batch: Batch, values: Values) -> np.ndarray:
 def summed_similarity(batch: Batch, values: Values) -> tuple[np.ndarray, np.ndarray]:
     """To each category's examples, as sums (categories, candidates, people, probes) × exp(offset).
 
-    Measuring from the nearest example keeps a steep gradient from underflowing to 0/0.
+    The offset keeps a steep gradient from underflowing to 0/0.
     """
+    searching = max(len(value) for value in values.values()) > 1
+    if not (searching and not values["decay"].any() and _repeats(batch)):
+        return _by_example(batch, values)
+    if not (tables := batch.derived(_gap_counts)):
+        return _by_example(batch, values)
+    gaps, counts = tables
+    logs = similarity.log_similarity(gaps, values)[..., 0]
+    lowest = logs.min(axis=2, keepdims=True)
+    offset = np.maximum(lowest, STEEPEST) / 2
+    sums = (np.exp(logs - offset) @ counts).reshape(*logs.shape[:2], batch.n_categories, -1)
+    sums, offset = np.ascontiguousarray(sums.transpose(2, 1, 0, 3)), offset.swapaxes(0, 1)
+    if (steep := (lowest < STEEPEST).any(axis=(0, 2))).any():
+        offset = offset.repeat(sums.shape[3], axis=2)
+        sums[:, steep], offset[steep] = _by_example(batch, of_candidates(values, steep))
+    return sums, offset
+
+
+def _gap_counts(batch: Batch) -> Arrays:
+    """Where features have few levels, a few gaps serve all pairs of a probe and an example.
+
+    Those (people, features, gaps, 1), and their counts (people, gaps, categories × probes).
+    """
+    (stimuli, _), (counts,) = batch.derived(distinct_examples), batch.derived(stimulus_counts)
+    (people, k, n, probes), every = counts.shape, similarity.gaps(batch.probes, stimuli)
+    gaps, places = distinct(every.reshape(people, -1, n * probes).mT.round(14))
+    if gaps.shape[1] > GAPS_A_STIMULUS * n:
+        return ()
+    person, category, _, probe = np.ogrid[:people, :k, :1, :probes]
+    table = np.zeros((people, gaps.shape[1], k, probes))
+    np.add.at(table, (person, places.reshape(people, 1, n, probes), category, probe), counts)
+    return np.ascontiguousarray(gaps.mT[..., None]), table.reshape(people, -1, k * probes)
+
+
+def _by_example(batch: Batch, values: Values) -> tuple[np.ndarray, np.ndarray]:
+    """The offset is the nearest example's log similarity, where it is needed."""
     candidates = max(len(value) for value in values.values())
     people, probes = batch.seen.shape
     sums = np.empty((people, candidates, batch.n_categories, probes))
@@ -44,9 +87,9 @@ def summed_similarity(batch: Batch, values: Values) -> tuple[np.ndarray, np.ndar
         items, members = batch.examples, batch.members()[:, None].astype(float)
 
     block = probes if counting else min(probes, PROBES_AT_ONCE)
-    for who in _slices(people, PAIRS_AT_ONCE // (block * items.shape[1] * min(candidates, 4))):
-        own = {name: v[:, who] if v.shape[1] > 1 else v for name, v in values.items()}
-        for when in _slices(probes, block):
+    for who in slices(people, PAIRS_AT_ONCE // (block * items.shape[1] * min(candidates, 4))):
+        own = of_people(values, who)
+        for when in slices(probes, block):
             seen = batch.seen[who, when]
             n = items.shape[1] if counting else max(seen.max(), 1)
             gaps = similarity.gaps(batch.probes[who, when], items[who, :n])
@@ -56,8 +99,8 @@ def summed_similarity(batch: Batch, values: Values) -> tuple[np.ndarray, np.ndar
                 to_come = counts[who].sum(axis=1, keepdims=True) == 0
             else:
                 to_come = np.arange(first, n)[:, None] >= seen[:, None, None]
-            for which in _slices(candidates, PAIRS_AT_ONCE // gaps[:, 0].size):
-                some = {name: v[which] if len(v) > 1 else v for name, v in own.items()}
+            for which in slices(candidates, PAIRS_AT_ONCE // gaps[:, 0].size):
+                some = of_candidates(own, which)
                 logs = similarity.log_similarity(gaps, some)
                 if decays:
                     lag = seen[:, None, None] - 1.0 - np.arange(n)[:, None]
@@ -83,10 +126,6 @@ def _repeats(batch: Batch) -> bool:
         return False
     counts = batch.derived(distinct_examples)[0].shape[1] * batch.n_categories
     return counts < batch.labels.shape[1] / 2 and counts * batch.seen.shape[1] < MOST_COUNTS
-
-
-def _slices(length: int, step: int) -> Iterator[slice]:
-    return (slice(start, start + max(step, 1)) for start in range(0, length, max(step, 1)))
 
 
 def cost(stimuli: np.ndarray, examples: np.ndarray) -> np.ndarray:

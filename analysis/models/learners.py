@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.models.base import Model, Vectorised, for_batch
-from categorylab.analysis.models.batch import NO_LABEL, Batch
+from categorylab.analysis.models.batch import NO_LABEL, Batch, distinct_examples, slices
 from categorylab.analysis.models.parameters import LETTERS, Values
 from categorylab.analysis.models.registry import get_model
 from categorylab.analysis.models.stepwise import alone, checked, running
@@ -47,9 +47,7 @@ def probabilities(
     x = np.broadcast_to(x, (n_sequences, trials, n_features))
     labels, asked = (np.broadcast_to(each, (n_sequences, trials)) for each in (labels, asked))
     p = np.full((n, trials, max(n_categories, 2)), np.nan)
-    step = max(1, TRIALS_AT_ONCE // trials)
-    for start in range(0, n if asked.any() else 0, step):
-        some = slice(start, start + step)
+    for some in slices(n if asked.any() else 0, TRIALS_AT_ONCE // trials):
         # People who share one sequence are so many candidate values for it.
         rows, shape = (some, (1, -1)) if n_sequences > 1 else (slice(None), (-1, 1))
         batch = Batch.of(x[rows], labels[rows], asked[rows], n_categories)
@@ -102,9 +100,12 @@ class Learner:
         self.model, self.n_categories = get_model(model), 1 if one_category else n_categories
         self._values: Values = self.model.values(parameters or {}, n_features, self.n_categories)
         self.parameters = {name: float(value) for name, value in self._values.items()}
-        self._x, self._labels = np.zeros((1, 1, n_features)), np.full((1, 1), NO_LABEL)
-        self._checked: set[tuple[float, ...]] = set()
-        self.model.require(self._x[0], self.n_categories)
+        # As in a batch, whose rows are padded so that none is empty.
+        self._examples, self._seen = np.zeros((1, 1, n_features)), 0
+        self._stimuli, self._kinds = self._examples, dict[tuple[float, ...], int]()
+        self._labels_and_kinds = np.zeros((2, 1, 1), np.intp)
+        self._checked: dict[tuple[float, ...], np.ndarray] = {}
+        self.model.require(self._examples[0], self.n_categories)
         self._person: Any = None
         if not isinstance(self.model.learner, Vectorised):
             own = {n: value for n, value in self.parameters.items() if n not in self.model.roles}
@@ -117,25 +118,32 @@ class Learner:
         """Learn that the stimulus `x` belongs to "A", "B", …"""
         if category not in list(LETTERS[: self.n_categories]):
             raise AnalysisError(f"{category!r} is not one of this learner's categories.")
-        self._present(x)
+        stimulus, label = self._stimulus(x), LETTERS.index(category)
         if self._person is not None:
             with running(self.model.name):
-                self._person.learn(alone(x), LETTERS.index(category))
-        else:
-            self._labels[0, -1] = LETTERS.index(category)
-            self._labels = np.concatenate([self._labels, [[NO_LABEL]]], axis=1)
-            self._x = np.concatenate([self._x, self._x[:, -1:]], axis=1)
+                self._person.learn(stimulus, label)
+            return
+        new, kind = stimulus[None, None], self._kinds.get(tuple(x))
+        if kind is None:
+            kind = self._kinds[tuple(x)] = len(self._kinds)
+            self._stimuli = np.concatenate([self._stimuli[:, :kind], new], axis=1)
+        self._examples = np.concatenate([self._examples[:, : self._seen], new], axis=1)
+        earlier = self._labels_and_kinds[..., : self._seen]
+        self._labels_and_kinds = np.concatenate([earlier, [[[label]], [[kind]]]], axis=2)
+        self._seen += 1
 
     def probabilities(self, x: Sequence[float]) -> np.ndarray:
         """Of A, B, …; or of A and not-A."""
-        self._present(x)
-        model, n = self.model, max(self.n_categories, 2)
+        model, n, stimulus = self.model, max(self.n_categories, 2), self._stimulus(x)
         if self._person is None:
-            batch = Batch.of(self._x, self._labels, self._labels == NO_LABEL, self.n_categories)
+            labels, kinds = self._labels_and_kinds
+            probe = stimulus[None, None], np.array([[self._seen]]), np.array([1])
+            known: dict = {distinct_examples: (self._stimuli, kinds)}
+            batch = Batch(*probe, self._examples, labels, self.n_categories, None, known)
             return _numbers(model, model.probabilities(batch, self._values)).ravel()
         strengths = np.full((n, 1, 1, 1), np.nan)
         with running(model.name):
-            predicted = np.array(self._person.predict(alone(x)))
+            predicted = np.array(self._person.predict(stimulus))
             strengths[:, 0, 0, 0] = checked(model.name, [predicted], n)[0]
         p = model.respond(strengths, for_batch(self._values), self.n_categories)
         return _numbers(model, p).ravel()
@@ -144,14 +152,13 @@ class Learner:
         """The probability of answering A to the stimulus `x`."""
         return self.probabilities(x)[0].item()
 
-    def _present(self, x: Sequence[float]) -> None:
-        stimulus = tuple(x)
-        if stimulus not in self._checked:
-            if len(stimulus) != self._x.shape[2]:
-                raise AnalysisError(f"{stimulus} does not have {self._x.shape[2]} features.")
-            self.model.require(np.array([stimulus], float), self.n_categories)
-            self._checked.add(stimulus)
-        self._x[0, -1] = stimulus
+    def _stimulus(self, x: Sequence[float]) -> np.ndarray:
+        if (key := tuple(x)) not in self._checked:
+            if len(key) != (n_features := self._examples.shape[2]):
+                raise AnalysisError(f"{key} does not have {n_features} features.")
+            self.model.require(np.array([key], float), self.n_categories)
+            self._checked[key] = alone(key)
+        return self._checked[key]
 
 
 def _numbers(model: Model, p: np.ndarray) -> np.ndarray:

@@ -73,6 +73,9 @@ class Parameter:
         """What a weight is raised to, before its set is summed."""
         return 2 if self.bounds[0] < 0 else 1
 
+    def origin_and_unit(self, values: Values, extent: Extent) -> tuple[Any, Any]:
+        return self.frame(values, extent) if self.frame else (0, 1)
+
     def check(self, value: Any) -> np.ndarray:
         low, high = self.limits or self.bounds
         try:
@@ -165,6 +168,15 @@ def in_units(
             total = sum((share + none) ** power for share in shares.values())
             values |= {n: (s + none) * (left / total) ** (1 / power) for n, s in shares.items()}
     return values | {n: measured(parameters[n]) for n in relative if not parameters[n].weight}
+
+
+def of_candidates(values: Values, which: slice | np.ndarray) -> dict[str, np.ndarray]:
+    """Some of the values (candidates, people, …). An axis of length 1 stands for them all."""
+    return {n: v[which] if v.ndim and len(v) > 1 else v for n, v in values.items()}
+
+
+def of_people(values: Values, who: slice | np.ndarray) -> dict[str, np.ndarray]:
+    return {n: v[:, who] if v.ndim and v.shape[1] > 1 else v for n, v in values.items()}
 
 
 def logistic(log_odds: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -64,6 +65,17 @@ def get_model(model: str | Model) -> Model:
             f"Cannot read the model {model!r}. Write it like bayesian:theta=0.5,phi=2."
         ) from None
     return found.variant(f"{found.name}:{settings}", **pinned)
+
+
+def distinct_models(model: str | Model | Sequence[str | Model]) -> list[Model]:
+    named = [model] if isinstance(model, str | Model) else model
+    models = [get_model(m) for i, m in enumerate(named) if m not in named[:i]]
+    if not models:
+        raise AnalysisError("Name at least one model.")
+    kept = {m.name: m for m in models}
+    if clash := [m.name for m in models if m != kept[m.name]]:
+        raise AnalysisError(f"Two different models are called {clash[0]}. Rename one.")
+    return list(kept.values())
 
 
 def _in_file(path: Path, name: str) -> Model:

@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+workers_option = click.option(
+    "--workers", type=click.IntRange(1, 1024), help="Cores to use. [default: all]"
+)
+dask_option = click.option(
+    "--dask", metavar="ADDRESS", help="Run on the cluster of this Dask scheduler."
+)
 _OPTIONS = [
     click.option(
         "--seed",
@@ -20,10 +26,8 @@ _OPTIONS = [
         default=lambda: secrets.randbelow(1_000_000),
         help="Makes the run repeatable. [default: random, and printed]",
     ),
-    click.option(
-        "--workers", type=click.IntRange(1, 1024), help="Processes to use. [default: one a core]"
-    ),
-    click.option("--dask", metavar="ADDRESS", help="Run on the cluster of this Dask scheduler."),
+    workers_option,
+    dask_option,
     studies_option,
     output_folder_option,
 ]

@@ -8,6 +8,8 @@ from scipy import integrate
 from categorylab.analysis.data.trials import prepare_trials
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import belief, predict
+from categorylab.analysis.models import probabilities
+from tests.analysis import plain_models as plain
 from tests.analysis.model_data import FOUR, TESTS, TWELVE, B, curve, lines, plankton
 
 BETWEEN = [0.45, 0.5, 0.55, 0.6, 0.65, 0.7]
@@ -127,6 +129,17 @@ def test_gcm_matches_its_equation_through_mixed_phases(distinct_stimuli):
 
 def test_a_steep_gcm_follows_the_nearest_example():
     assert curve("gcm", {"specificity": 1e5}, tests=[0.05, 0.55, 0.6]) == pytest.approx([1, 1, 0])
+
+
+def test_many_values_at_once_give_the_gcm_of_a_plain_loop():
+    ((x, labels, _),) = plain.sequences(plankton(trials=80))
+    weights, steepness = np.array([0.5, 0.3, 0.2]), np.array([0.5, 8, 600, 1100, 1e5])
+    given = dict(zip(("w1", "w2", "w3"), weights, strict=True))
+    found = probabilities("gcm", given | {"specificity": steepness}, x, labels, 2)
+    for p, specificity in zip(found[:3], steepness, strict=False):
+        assert p == pytest.approx(plain.gcm(x, labels, 2, specificity, weights))
+    # The plain loop underflows here, where only the nearest examples count.
+    assert found[3:] == pytest.approx(found[[2, 2]])
 
 
 def test_scaled_threshold_is_equation_13():

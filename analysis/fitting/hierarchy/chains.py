@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from categorylab.analysis.fitting.hierarchy.diagnostics import effective_size
+from categorylab.analysis.parallel import Tally
 
 CHAINS = 8
 KEPT = 1000  # draws a chain
-ENOUGH = 1200  # effective draws
+ENOUGH, FEWEST_DRAWS = 1200, 400  # effective draws: the aim, and what counts as converged
 STEPS = np.array([0, 2.4, 1.2, 0.6, 0.25])  # in standard deviations; 0 stands for the t
 TAILS = 5  # degrees of freedom of a proposal
 
@@ -91,7 +92,9 @@ class Chains:
         mu: np.ndarray,
         sigma: np.ndarray,
         chance: np.random.Generator,
+        tally: Tally,
     ) -> None:
+        self.tally = tally
         self.groups, self.members, self.terms, self.chance = groups, groups.members, terms, chance
         self.mu, self.sigma, self.now = mu.copy(), sigma.copy(), terms(mu, sigma)
         self.means = Proposal(mu.mean(axis=0), 0.3)
@@ -137,7 +140,7 @@ class Chains:
     def run(self, steps: int, every: int = 1) -> list[np.ndarray]:
         """Each part of the state, as (draws, chains, …)."""
         kept = []
-        for number in range(1, steps + 1):
+        for number in self.tally.over(range(1, steps + 1), steps):
             self.step()
             if number % every == 0:
                 kept.append(self.state())
@@ -156,13 +159,23 @@ class Chains:
         for steps in windows:
             self.learn(*(flat(part[steps // 4 :]) for part in self.run(steps)))
 
-    def sample(self, most_steps: int) -> list[np.ndarray]:
-        """`KEPT` draws a chain. The chains go on until those are worth `ENOUGH`, or time is up."""
-        draws, every = self.run(KEPT), 1
-        while 2 * every * KEPT <= most_steps and least_worth(*draws[:2]) < ENOUGH:
-            both = zip(draws, self.run(every * KEPT, every), strict=True)
-            draws, every = [np.concatenate(parts)[1::2] for parts in both], 2 * every
-        return draws
+    def sample(self, most_steps: int, persist: bool = False) -> list[np.ndarray]:
+        """`KEPT` draws a chain. The chains go on until those are worth `ENOUGH`, or time is up.
+
+        Unless they `persist`, they also stop once it is plain that time will not suffice.
+        """
+        draws, steps, every = self.run(KEPT), KEPT, 1
+        kept = draws
+        while steps + 2 * every <= most_steps and (worth := least_worth(*kept[:2])) < ENOUGH:
+            if not persist and worth * most_steps / steps < FEWEST_DRAWS / 2:
+                break
+            if len(draws[0]) >= 2 * KEPT:  # to bound the memory
+                draws, every = [part[1::2] for part in draws], 2 * every
+            more = min(every * KEPT // 2, most_steps - steps)
+            draws = list(map(np.concatenate, zip(draws, self.run(more, every), strict=True)))
+            places = np.linspace(0, len(draws[0]) - 1, KEPT).round().astype(int)
+            kept, steps = [part[places] for part in draws], steps + more
+        return kept
 
 
 def least_worth(mu: np.ndarray, sigma: np.ndarray) -> float:

@@ -4,11 +4,16 @@ When a mean or a spread moves, each person moves along as they would if their li
 normal. That guess only steers: every move is accepted or refused by the likelihood itself.
 """
 
+import math
+
 import numpy as np
 
 from categorylab.analysis.fitting.hierarchy.chains import Chains, Groups, Proposal
 from categorylab.analysis.fitting.hierarchy.grid import scattered
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
+
+FITTED, DRAWS_A_TERM = 250, 4  # draws that a quadratic is fitted to
+MOST_MISFIT = 0.5  # in log-likelihood
 
 
 class ExactChains(Chains):
@@ -23,7 +28,7 @@ class ExactChains(Chains):
         self.past = self.z
         self.people = Proposal(np.zeros_like(start), 1)
         self._standardise(mu, sigma)
-        super().__init__(groups, self._carrying_people, mu, sigma, chance)
+        super().__init__(groups, self._carrying_people, mu, sigma, chance, likelihood.tally)
         self.z, self.fit = self.tried
 
     def _guess(self, mu: np.ndarray, sigma: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -111,15 +116,36 @@ class ExactChains(Chains):
         self.pull = np.einsum("pij,pj->pi", self.precision + prior, mean)
         self.pull -= mu[self.groups.of] / sigma**2
         self.people.favour()
+        # Where a quadratic fits the log-likelihood it is far less noisy, above all at a low sigma.
+        z = self.past[:: max(1, len(self.past) // FITTED)]
+        if len(z) > DRAWS_A_TERM * math.comb(z.shape[2] + 2, 2):
+            precision, pull, misfit = _quadratic(z, self.likelihood(z))
+            close = misfit < MOST_MISFIT
+            self.precision[close], self.pull[close] = precision[close], pull[close]
+
+
+def _quadratic(z: np.ndarray, fit: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each person's least-squares normal, as precision and pull, and the SD of what it leaves."""
+    middle, sd = z.mean(axis=0), z.std(axis=0) + 1e-9
+    u, k = ((z - middle) / sd).swapaxes(0, 1), z.shape[2]
+    i, j = np.triu_indices(k)
+    terms = np.concatenate([u, u[..., i] * u[..., j], np.ones_like(u[..., :1])], axis=2)
+    y = (fit - fit.mean(axis=0)).T[..., None]
+    slopes = np.linalg.solve(terms.mT @ terms + 1e-6 * np.eye(terms.shape[2]), terms.mT @ y)
+    upper = np.zeros((len(u), k, k))
+    upper[:, i, j] = slopes[:, k:-1, 0] / (sd[:, i] * sd[:, j])
+    sizes, directions = np.linalg.eigh(-upper - upper.mT)
+    precision = directions * sizes.clip(0)[:, None] @ directions.mT
+    pull = slopes[:, :k, 0] / sd + np.einsum("pij,pj->pi", precision, middle)
+    return precision, pull, (y - terms @ slopes).std(axis=(1, 2))
 
 
 def _solve(lower: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For many small triangles, where this is far quicker than LAPACK."""
     x = np.empty_like(b)
     for i in range(b.shape[-1]):
-        x[..., i] = (b[..., i] - sum(lower[..., i, j] * x[..., j] for j in range(i))) / lower[
-            ..., i, i
-        ]
+        known = sum(lower[..., i, j] * x[..., j] for j in range(i))
+        x[..., i] = (b[..., i] - known) / lower[..., i, i]
     return x
 
 

@@ -10,6 +10,7 @@ from categorylab.analysis.fitting.hierarchy.chains import CHAINS, Chains, Groups
 from categorylab.analysis.fitting.hierarchy.diagnostics import would_shift
 from categorylab.analysis.fitting.hierarchy.importance import evenly
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
+from categorylab.analysis.parallel import Tally
 
 NODES = {1: 96, 2: 40, 3: 22}  # along each axis, by the number of axes
 ZOOMS = 2
@@ -73,9 +74,15 @@ class Grid:
         return np.log(found + 1e-300)
 
     def chains(
-        self, groups: Groups, mu: np.ndarray, sigma: np.ndarray, chance: np.random.Generator
+        self,
+        groups: Groups,
+        start: Sequence[np.ndarray],
+        chance: np.random.Generator,
+        tally: Tally,
     ) -> Chains:
-        return Chains(groups, partial(self.terms, self.by_condition(groups)), mu, sigma, chance)
+        """From the means and spreads of `start`."""
+        terms = partial(self.terms, self.by_condition(groups))
+        return Chains(groups, terms, start[0], start[1], chance, tally)
 
     def people(self, groups: Groups, mu: np.ndarray, sigma: np.ndarray) -> np.ndarray:
         """Each person's posterior over the cells, given draws (draws, …) of the groups."""
@@ -143,7 +150,7 @@ def located(
     mu, sigma = scattered(groups, start, chance)
     for _ in range(ZOOMS):
         grid = Grid.of(likelihood, nodes)
-        chains = grid.chains(groups, mu, sigma, chance)
+        chains = grid.chains(groups, (mu, sigma), chance, likelihood.tally)
         chains.warm_up(30, 30)
         draws = chains.run(30)
         posterior = grid.people(groups, *some(draws))

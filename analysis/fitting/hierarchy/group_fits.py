@@ -18,7 +18,7 @@ from categorylab.analysis.fitting.hierarchy.posterior import posterior
 from categorylab.analysis.fitting.hierarchy.tables import group_tables, person_table
 from categorylab.analysis.fitting.plan import UNLIKE_SCALES, Plan
 from categorylab.analysis.models.base import Vectorised
-from categorylab.analysis.parallel import Runner
+from categorylab.analysis.parallel import Runner, Tally
 
 FEWEST_PEOPLE = 3
 MOST_CONDITIONS = 12
@@ -88,14 +88,14 @@ def shrink(
 ) -> tuple[list[pd.DataFrame], pd.DataFrame, pd.DataFrame]:
     """The plans' tables with shrunken estimates, the groups' table, and the draws."""
     tables, groups, draws = [table.copy() for table in tables], [], []
-    for plan, table in zip(plans, tables, strict=True):
+    for place, (plan, table) in enumerate(zip(plans, tables, strict=True)):
         own = table[table["not_fitted"] == ""]
         if len(own) < FEWEST_PEOPLE or not (model := Hierarchy.of(plan, own)).start.size:
             if len(own):
                 table.loc[own.index, "flags"] = _joined(own["flags"], "not hierarchical")
             continue
         affordable = WORK // (RUNS_A_STEP * plan.work * getattr(plan.model.learner, "unshared", 1))
-        with on_all_cores(model.likelihood, runner) as likelihood:
+        with on_all_cores(model.likelihood, runner.stage(place, len(plans))) as likelihood:
             found = posterior(likelihood, model.groups, model.start, seed, steps, int(affordable))
             people, cell = person_table(found, likelihood, likelihood.scales.space.estimated)
         group, drawn = group_tables(found, likelihood.scales, model.bearing, cell, factors, own)
@@ -130,11 +130,11 @@ def _joined(flags: pd.Series, flag: str) -> pd.Series:
 @contextmanager
 def on_all_cores(likelihood: Likelihood, runner: Runner) -> Iterator[Likelihood]:
     """Of this machine: a chain's steps are too short to send to a cluster."""
-    objectives = likelihood.objectives
+    likelihood = replace(likelihood, tally=Tally(runner.progress))
     with threadpool_limits(1):  # BLAS rounds differently on more threads
-        if min(runner.cores, len(objectives)) == 1:
+        if min(runner.cores, len(likelihood.objectives)) == 1:
             yield likelihood
-        elif isinstance(objectives[0].model.learner, Vectorised):
+        elif isinstance(likelihood.objectives[0].model.learner, Vectorised):
             with ThreadPool(runner.cores) as pool:
                 yield replace(likelihood, spread=pool.map)
         else:

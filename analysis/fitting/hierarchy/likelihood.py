@@ -1,8 +1,8 @@
 """Everyone's log-likelihood at any z."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from categorylab.analysis.fitting.hierarchy.scales import Scales
 from categorylab.analysis.fitting.objective import Objective
 from categorylab.analysis.fitting.plan import Plan
 from categorylab.analysis.fitting.responses import Responses
+from categorylab.analysis.models.batch import slices
+from categorylab.analysis.models.parameters import Values, of_people
+from categorylab.analysis.parallel import Tally
 
 AT_ONCE = 64  # candidates; with more, fewer people share the work of each
 IMPOSSIBLE = -1e6  # for predictions that are not numbers; sums of it keep their precision
@@ -22,6 +25,7 @@ class Likelihood:
     scales: Scales
     objectives: list[Objective]  # people are numbered through these in turn
     spread: Spread = map
+    tally: Tally = field(default_factory=Tally)
 
     @classmethod
     def of(cls, plan: Plan, who: np.ndarray) -> tuple["Likelihood", np.ndarray]:
@@ -40,18 +44,22 @@ class Likelihood:
         return np.logaddexp.reduce(by_cell, axis=0) - np.log(len(by_cell))
 
     def by_cell(self, z: np.ndarray) -> np.ndarray:
-        ends = np.cumsum([objective.units for objective in self.objectives])
-        own = np.split(z, ends[:-1], axis=1) if z.shape[1] > 1 else [z] * len(ends)
-        jobs = list(zip(self.objectives, own, strict=True))
-        return np.concatenate(list(self.spread(partial(_of_some, self.scales), jobs)), axis=2)
+        some, scales = slices(len(z), AT_ONCE), self.scales
+        ends = list(accumulate((objective.units for objective in self.objectives), initial=0))
+        found = np.empty((scales.cells, len(z), ends[-1]))
+        # A chain counts its own steps.
+        for block in self.tally.over(some, len(some)) if len(some) > 1 else some:
+            with np.errstate(all="ignore"):
+                cells = [scales.values(z[block], cell) for cell in range(scales.cells)]
+            jobs = [
+                (objective, [of_people(values, slice(*who)) for values in cells])
+                for objective, who in zip(self.objectives, pairwise(ends), strict=True)
+            ]
+            found[:, block] = np.dstack(list(self.spread(_losses, jobs)))
+        return np.maximum(-found, IMPOSSIBLE)
 
 
-def _of_some(scales: Scales, job: tuple[Objective, np.ndarray]) -> np.ndarray:
-    objective, z = job
-    blocks = np.split(z, range(AT_ONCE, len(z), AT_ONCE))
+def _losses(job: tuple[Objective, Sequence[Values]]) -> np.ndarray:
+    objective, cells = job
     with np.errstate(all="ignore"):
-        losses = [
-            np.concatenate([objective(scales.values(block, cell)) for block in blocks])
-            for cell in range(scales.cells)
-        ]
-    return np.maximum(-np.array(losses), IMPOSSIBLE)
+        return np.array([objective(values) for values in cells])

@@ -23,6 +23,8 @@ FINER = (1, 1.5)  # grids that are tried in turn
 MOST_CELLS = 40_000_000  # of all people
 DRAWS_A_PERSON = 1000
 USUAL_STEPS = 8 * KEPT
+USUAL_PEOPLE = 100
+USUAL_COUNT = 2 * KEPT  # of the steps that any method takes, for showing progress
 TRIAL_STEPS = 200  # which show whether exact chains will do
 MOST_SHIFT = 0.25  # in standard deviations, on half of the importance samples
 FEWEST_POINTS = 100  # effective ones, for a person
@@ -59,22 +61,26 @@ def posterior(
         if not sizes:
             raise AnalysisError(f"A grid over {k} parameters is too large. Leave out `steps=0`.")
         sizes = sizes[: 1 if k > 2 else None]  # a finer cube would take too long
-        return on_a_grid(likelihood, groups, start, chance, sizes, 2 * KEPT)[1]
+        return on_a_grid(likelihood, groups, start, chance, sizes, 2 * KEPT)
     if sizes and steps is None:
-        found = on_a_grid(likelihood, groups, start, chance, sizes, USUAL_STEPS)[1]
+        found = on_a_grid(likelihood, groups, start, chance, sizes, USUAL_STEPS)
         if affordable < KEPT or not (found.doubts or found.unsettled.any()):
             return found
         start = np.median(found.z, axis=0)
-    asked, steps = bool(steps), steps or min(affordable, USUAL_STEPS)
+    # A large study may take longer, since any other method would too.
+    asked = steps or 0
+    steps = asked or min(affordable * max(1, len(start) // USUAL_PEOPLE), USUAL_STEPS)
+    likelihood.tally.expect(USUAL_COUNT)
     chains = ExactChains(likelihood, groups, start, chance)
-    chains.warm_up(30, 50, 80, max(140, steps // 16))
+    chains.warm_up(30, 50, 80, max(140, asked // 16))
     if not asked:
         draws = chains.run(TRIAL_STEPS)
         if least_worth(*draws[:2]) * max(steps, KEPT) / TRIAL_STEPS < ENOUGH:
             found = by_importance(likelihood, groups, draws, chance)
             if not found.doubts:
                 return found
-    mu, sigma, z = chains.sample(steps)
+        chains.learn(*map(flat, draws))
+    mu, sigma, z = chains.sample(steps, persist=bool(asked))
     apart = r_hat(z.reshape(*z.shape[:2], -1)).reshape(start.shape).max(axis=1)
     return Posterior(mu, sigma, flat(z), ~(apart < PERSON_R_HAT), "exact")
 
@@ -82,8 +88,9 @@ def posterior(
 def by_importance(
     likelihood: Likelihood, groups: Groups, seen: list[np.ndarray], chance: np.random.Generator
 ) -> Posterior:
+    likelihood.tally.expect(USUAL_COUNT)
     points = sampled(likelihood, groups, list(map(flat, seen)), chance)
-    chains = Chains(groups, points.terms, seen[0][-1], seen[1][-1], chance)
+    chains = Chains(groups, points.terms, seen[0][-1], seen[1][-1], chance, likelihood.tally)
     chains.learn(*map(flat, seen[:2]))
     chains.warm_up(50, 100, 150)
     mu, sigma = chains.sample(2 * KEPT)
@@ -115,11 +122,12 @@ def on_a_grid(
     chance: np.random.Generator,
     sizes: list[int],
     steps: int,
-) -> tuple[Grid, Posterior]:
+) -> Posterior:
+    likelihood.tally.expect(USUAL_COUNT)
     grid, people, draws = located(likelihood, groups, start, chance)
     for size in sizes:
         grid = Grid.of(likelihood, grid.zoomed(people, size))
-        chains = grid.chains(groups, draws[0][-1], draws[1][-1], chance)
+        chains = grid.chains(groups, [part[-1] for part in draws], chance, likelihood.tally)
         chains.learn(*map(flat, draws))
         chains.warm_up(40, 100)
         draws = chains.sample(steps)
@@ -128,4 +136,4 @@ def on_a_grid(
         if not coarse and not blurred.any():
             break
     z = grid.draw(people, DRAWS_A_PERSON, chance)
-    return grid, Posterior(draws[0], draws[1], z, blurred, "grid", [TOO_COARSE] * coarse)
+    return Posterior(draws[0], draws[1], z, blurred, "grid", [TOO_COARSE] * coarse)

@@ -9,7 +9,7 @@ import numpy as np
 
 from categorylab.analysis.fitting.plan import Plan
 from categorylab.analysis.fitting.space import Space
-from categorylab.analysis.models.parameters import Parameter, Values, logistic, weight_left
+from categorylab.analysis.models.parameters import Parameter, logistic
 
 PRIOR_SD = {"log": 3.0}  # and otherwise
 USUAL_PRIOR_SD = 1.5
@@ -65,23 +65,18 @@ class Scales:
             wide = p.scale == "logit" and not p.role
             return Axis(p.name, "logit", 0, -REACH, REACH, WIDE_UNIT if wide else 1)
         # The default and the bounds are for features from 0 to 1.
-        unit = float(self._frame(p, self.space.fixed)[1])
+        unit = float(p.origin_and_unit(self.space.fixed, self.space.extent)[1])
         centre = math.log(unit * (p.default or p.bounds[1] / 50))
         low, high = (end * (1 if p.limits else unit) for end in (low, high))
         lowest = max(math.log(low + 1e-300), centre - REACH)
         return Axis(p.name, "log", centre, lowest, min(math.log(high), centre + REACH))
-
-    def _frame(self, p: Parameter, values: Values) -> tuple:
-        return p.frame(values, self.space.extent) if p.frame else (0, 1)
 
     def values(self, z: np.ndarray, cell: np.ndarray | int = 0) -> dict[str, np.ndarray]:
         """Every parameter's value. `cell` picks among the values of those on a grid."""
         values = self.space.fixed | {n: np.asarray(v[cell]) for n, v in self.space.grid.items()}
         own = {name: z[..., i] for i, name in enumerate(self.names)}
         for names in filter(None, self.space.sets):
-            first = self.parameters[names[0]]
-            others = [n for n, p in self.parameters.items() if p.weight == first.weight]
-            left = weight_left((values[n] for n in others if n not in names), first.power, True)
+            first, left = self.parameters[names[0]], self.space.left_for(names[0], values)
             shares = [own.get(name, np.asarray(float(first.power == 2))) for name in names]
             if first.power == 1:
                 shares = [np.exp(share.clip(-300, 300)) for share in shares]
@@ -93,7 +88,7 @@ class Scales:
             if axis.kind == "log":
                 values[p.name] = np.exp(at.clip(axis.low, axis.high))
             elif not p.weight:
-                origin, unit = self._frame(p, values)
+                origin, unit = p.origin_and_unit(values, self.space.extent)
                 low, high = p.bounds
                 place = at if axis.kind == "linear" else low + (high - low) * logistic(at)
                 values[p.name] = origin + unit * place
@@ -105,7 +100,7 @@ class Scales:
         last = {name: names[-1] for names in self.sets for name in names}
         for axis in self.axes:
             p, value = self.parameters[axis.name], values[axis.name]
-            origin, unit = self._frame(p, values)
+            origin, unit = p.origin_and_unit(values, self.space.extent)
             if axis.kind == "direction":
                 z = 2 * value
             elif p.weight:

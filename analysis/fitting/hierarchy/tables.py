@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.data.factors import Difference, Factors, differences
+from categorylab.analysis.fitting.hierarchy.chains import FEWEST_DRAWS
 from categorylab.analysis.fitting.hierarchy.diagnostics import (
     effective_size,
     log10_bayes_factor,
@@ -17,7 +18,6 @@ from categorylab.analysis.fitting.hierarchy.posterior import Posterior
 from categorylab.analysis.fitting.hierarchy.scales import Scales
 from categorylab.analysis.holm import holm
 
-FEWEST_DRAWS = 400  # effective ones
 MOST_R_HAT = 1.05
 QUANTILES = {"estimate": 0.5, "low": 0.025, "high": 0.975}
 LABELS = ["parameter", "quantity", "condition"]

@@ -10,6 +10,7 @@ from categorylab.experiment_server.cli.options import (
     name_values,
     output_folder_option,
 )
+from categorylab.experiment_server.cli.planning import dask_option, workers_option
 from categorylab.experiment_server.cli.sources import SourceOptions, source_options
 
 OPTIONAL_FILES = (
@@ -107,8 +108,8 @@ def _numbers(text: str) -> list[float]:
     is_flag=True,
     help="Also write predictions.csv: each category's probability on every trial.",
 )
-@click.option("--workers", type=click.IntRange(1, 1024), help="Cores to use. [default: all]")
-@click.option("--dask", metavar="ADDRESS", help="Run on the cluster of this Dask scheduler.")
+@workers_option
+@dask_option
 @output_folder_option
 def command(
     source: SourceOptions,
@@ -122,9 +123,8 @@ def command(
     """Fit models to a study or a trial table, and compare them."""
     from categorylab.analysis.data.trials import keep_included
     from categorylab.analysis.data.writing import write_csv
-    from categorylab.analysis.fitting import fit, prediction_table
-    from categorylab.analysis.fitting.fitter import distinct_models
-    from categorylab.analysis.fitting.notes import log_notes
+    from categorylab.analysis.fitting import prediction_table
+    from categorylab.analysis.models import distinct_models
     from categorylab.analysis.stats.comparison import best_models, compare, summarise
     from categorylab.experiment_server.cli.fit_display import (
         show_comparison,
@@ -134,22 +134,15 @@ def command(
         show_strategies,
     )
     from categorylab.experiment_server.cli.terminal import progress_bar
+    from categorylab.fitting import fit
 
     chosen = distinct_models(models)
     window = {name: options[name] for name in ("skip_first", "skip_last", "score")}
     loaded = source.load()
-    trials, _ = keep_included(loaded.trials)
-    if options["hierarchical"]:
-        options["factors"] = loaded.factors(options["factors"])
-    log_notes(trials)
+    pooling = "condition" if pooled_by_condition else pooled
     with progress_bar("Fitting") as progress:
-        fits = fit(
-            trials,
-            chosen,
-            pooled="condition" if pooled_by_condition else pooled,
-            progress=progress,
-            **options,
-        )
+        fits = fit(loaded, chosen, pooled=pooling, progress=progress, **options)
+    trials, _ = keep_included(loaded.trials)
     tables = {"fits.csv": fits}
     if options["hierarchical"]:
         tables |= {"group.csv": fits.group, "draws.csv": fits.draws.reset_index()}
