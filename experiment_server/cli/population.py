@@ -25,14 +25,15 @@ _OPTIONS = [
         multiple=True,
         metavar="NAME=V",
         callback=name_values(float),
-        help="A parameter's value for everyone; CONDITION:NAME=V sets it in one condition.",
+        help="A parameter's value for everyone, or in `power` their mean. CONDITION:NAME=V sets it "
+        "in one condition, and FACTOR:LEVEL:NAME=V in several.",
     ),
     click.option(
         "--vary",
         multiple=True,
         metavar="NAME=LOW,HIGH",
         callback=name_values(_range),
-        help="Draw each person's value uniformly from this range; takes CONDITION: too.",
+        help="Draw each person's value uniformly from this range; takes the same prefixes.",
     ),
     click.option(
         "--leaning",

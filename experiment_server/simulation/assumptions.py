@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from categorylab.analysis.models import Model, get_model
-from categorylab.experiment_server.simulation.population import Population, Setting
-from categorylab.experiment_server.study.settings import Study
+from categorylab.analysis.models import Model, Parameter
+from categorylab.analysis.models.parameters import LETTERS
+from categorylab.analysis.models.plausible import CENTRAL
+from categorylab.experiment_server.simulation.person import NAME_BITS
+from categorylab.experiment_server.simulation.population import Population, Setting, plain
 from categorylab.experiment_server.tasks.base import Trial
 
 # With the GCM, this gives the interval of ±5 points that Hendrickson et al. got from 228 people.
@@ -14,38 +16,54 @@ LEANING = 2.2
 LEANING_WITH_ONE_CATEGORY = 3.5
 # With DISC-LM, this gives about the trials to criterion of Jarecki et al.'s Experiment 1.
 DELTA = (1.0, 90.0)
-# Times a scale's default. With the GCM on `gratings`, accuracy then has an SD of about .1.
-OF_THE_DEFAULT = (0.25, 1.75)
+# Of the way to a parameter's nearer limit. With the GCM on `gratings`, accuracy has an SD near .1.
+SPREAD = 0.75
 
 
-def as_people_differ(population: Population, study: Study, leaning: float = 0) -> Population:
-    """With the model looked up, and differences between people where none were stated."""
-    model = get_model(population.model_for(study.task))
-    population = replace(population, model=model)
-    if leaning and population.leaning is None:
-        return replace(population, leaning=leaning)
-    if model.name.startswith("disc-lm") and "delta" not in model.pinned:
-        return replace(population, settings={"delta": DELTA, **population.settings})
-    return population
+def as_people_differ(
+    population: Population,
+    model: Model,
+    trials: Sequence[Trial],
+    is_gradient: bool,
+    tested: str | None,
+) -> Population:
+    """People who are alike would give far too much power, so one value is taken as their mean.
+
+    They differ in the `tested` parameter, and in their leaning or else in the model's scales.
+    """
+    settings = dict(population.settings)
+    if is_gradient and population.leaning is None:
+        taught_b = any(trial.category == "B" for trial in trials)
+        population = replace(population, leaning=LEANING if taught_b else LEANING_WITH_ONE_CATEGORY)
+    parameters = model.parameters_for(*shape_of(trials))
+    stated = {*model.pinned, *map(plain, settings)}
+    for name, p in parameters.items():
+        is_scale = (p.free or p.grid) and p.scale == "log" and p.default > 0 and not p.needs
+        # A weight can move only while the others of its set make up for it.
+        tied = p.weight and any(
+            q.weight == p.weight and n in stated - {name} for n, q in parameters.items()
+        )
+        if name in model.pinned or tied or not (name == tested or (is_scale and not is_gradient)):
+            continue
+        is_delta = name == "delta" and model.name.startswith("disc-lm")
+        settings = {name: DELTA if is_delta else p.default} | settings
+        settings |= {key: _about(value, p) for key, value in settings.items() if plain(key) == name}
+    return replace(population, settings=settings)
 
 
-def with_scales_varied(population: Population, study: Study) -> Population:
-    """People differ in each scale that the model fits, such as specificity, unless it is stated."""
-    model, (low, high) = get_model(population.model_for(study.task)), OF_THE_DEFAULT
-    stated = {*model.pinned, *(name.rpartition(":")[2] for name in population.settings)}
-    varied = {
-        name: (max(low * p.default, p.bounds[0]), min(high * p.default, p.bounds[1]))
-        for name, p in model.parameters_for(2).items()
-        if p.free and p.scale == "log" and p.default > 0 and not (p.weight or p.needs)
-        if name not in stated
-    }
-    return replace(population, settings={**varied, **population.settings})
+def _about(value: Setting, parameter: Parameter) -> Setting:
+    if isinstance(value, tuple) or parameter.scale == "category":
+        return value
+    low, high = parameter.limits or parameter.bounds
+    room = min(value - (0 if parameter.scale == "log" else low), high - value)
+    reach = CENTRAL if parameter.scale == "asinh" else SPREAD * room
+    return (max(value - reach, low), value + reach) if reach > 0 else value
 
 
-def usual_leaning(trials: Sequence[Trial]) -> float:
-    """For a generalization study with such trials."""
-    taught_b = any(trial.category == "B" for trial in trials)
-    return LEANING if taught_b else LEANING_WITH_ONE_CATEGORY
+def shape_of(trials: Sequence[Trial]) -> tuple[int, int]:
+    """The numbers of features and of categories."""
+    taught = {trial.category for trial in trials} & set(LETTERS)
+    return max(len(trial.stimulus) for trial in trials) or NAME_BITS, len(taught) or 2
 
 
 def setting_in_words(name: str, value: Setting) -> str:

@@ -11,7 +11,7 @@ from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.messages import in_condition
 from categorylab.experiment_server.simulation.assumptions import setting_in_words
 from categorylab.experiment_server.simulation.person import Traits
-from categorylab.experiment_server.simulation.population import Population, Setting
+from categorylab.experiment_server.simulation.population import Population, Setting, plain
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Generator:
         parameter = self.parameters[name]
         if parameter.scale == "category":
             return "category"
-        if on_grid(parameter, name in self.free) and name not in map(_plain, self.settings):
+        if on_grid(parameter, name in self.free) and name not in map(plain, self.settings):
             return "grid"
         return "log" if plausible_range(parameter)[2] else "linear"
 
@@ -88,34 +88,24 @@ def generators(
     n_categories: int,
 ) -> list[Generator]:
     """Each model with the settings that it has parameters for, and what the fitter must free."""
-    every = [model.parameters_for(x.shape[1], n_categories) for model in models]
+    shape = x.shape[1], n_categories
     owned = [
-        {name: parameter for name, parameter in own.items() if name not in model.pinned}
-        for model, own in zip(models, every, strict=True)
+        {name: p for name, p in model.parameters_for(*shape).items() if name not in model.pinned}
+        for model in models
     ]
     known = dict.fromkeys(name for parameters in owned for name in parameters)
-    for name in (*map(_plain, settings), *free):
+    for name in (*map(plain, settings), *free):
         if name not in known:
             raise UserError(
                 f"{name!r} is not a parameter that can be set in "
                 f"{' or '.join(model.name for model in models)}. Choose from: {', '.join(known)}."
             )
     # No single value is right for what differs between people, so it has to be estimated.
-    differing = {_plain(n) for n, value in settings.items() if isinstance(value, tuple) or ":" in n}
+    differing = {plain(n) for n, value in settings.items() if isinstance(value, tuple) or ":" in n}
     unfitted = {n for own in owned for n, p in own.items() if not (p.free or p.grid)}
     freed = sorted({*free, *(differing & unfitted)})
-    return [
-        Generator(
-            model,
-            x,
-            n_categories,
-            own,
-            {n: v for n, v in settings.items() if _plain(n) in own},
-            freed,
-        )
-        for model, own in zip(models, owned, strict=True)
-    ]
-
-
-def _plain(name: str) -> str:
-    return name.rpartition(":")[2]
+    sources = []
+    for model, own in zip(models, owned, strict=True):
+        stated = {name: value for name, value in settings.items() if plain(name) in own}
+        sources.append(Generator(model, x, n_categories, own, stated, freed))
+    return sources

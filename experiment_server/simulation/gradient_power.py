@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from categorylab.analysis.stats.gradients import DECIMALS, range_in_data_units
 from categorylab.analysis.stats.mixed_model import MAX_CELLS, MAX_VALUES
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.simulation.population import Population
-from categorylab.experiment_server.simulation.replication import Sample
+from categorylab.experiment_server.simulation.replication import Evidence, Sample
 from categorylab.experiment_server.simulation.samplers import sampler_for
 from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks.base import Trial
@@ -31,7 +31,7 @@ class Comparison(NamedTuple):
     members: tuple[int, ...]  # places among the conditions
     prior_scale: float
 
-    def run(self, sample: Sample) -> Iterator[dict[str, Any]]:
+    def run(self, sample: Sample) -> Iterator[Evidence]:
         kept = sample.included & np.isin(sample.condition, self.members)
         kept &= ~np.isnan(sample.means).all(axis=1)
         means, groups = sample.means[kept], sample.condition[kept]
@@ -44,14 +44,8 @@ class Comparison(NamedTuple):
                 earlier, later = (np.nanmean(means[groups == g]) for g in self.members)
                 difference = later - earlier
         for model in MODELS:
-            yield {
-                "response_type": self.response_type,
-                "comparison": self.name,
-                "model": model,
-                "compared": len(means),
-                "difference": difference,
-                "log10_bf": log_bf[model] / np.log(10),
-            }
+            log10_bf = log_bf[model] / np.log(10)
+            yield Evidence(self.response_type, self.name, model, len(means), difference, log10_bf)
 
 
 def comparisons(response_types: dict[str, str], prior_scale: float) -> list[Comparison]:

@@ -6,13 +6,13 @@ Everyone's likelihood is worked out once, on one grid. Each study then runs shor
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from categorylab.analysis.data.factors import difference_name
 from categorylab.analysis.data.trials import prepare_trials
+from categorylab.analysis.fitting.batching import People
 from categorylab.analysis.fitting.hierarchy.chains import Groups, flat
 from categorylab.analysis.fitting.hierarchy.diagnostics import effective_size, log10_bayes_factor
 from categorylab.analysis.fitting.hierarchy.grid import NODES, Grid, located
@@ -23,13 +23,13 @@ from categorylab.analysis.fitting.hierarchy.scales import Scales
 from categorylab.analysis.fitting.plan import Plan
 from categorylab.analysis.fitting.space import Options
 from categorylab.analysis.models import Model
-from categorylab.analysis.parallel import Runner
+from categorylab.analysis.parallel import Runner, Tally
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.messages import in_condition
 from categorylab.experiment_server.simulation.generators import generators
 from categorylab.experiment_server.simulation.pool import Pool
 from categorylab.experiment_server.simulation.population import Population
-from categorylab.experiment_server.simulation.replication import Sample
+from categorylab.experiment_server.simulation.replication import Evidence, Sample
 from categorylab.experiment_server.simulation.sessions import seed_for
 
 KIND = "parameter"
@@ -49,7 +49,7 @@ class ParameterTest:
     differs: dict[tuple[str, str], bool]
     seed: int
 
-    def run(self, sample: Sample) -> Iterator[dict[str, Any]]:
+    def run(self, sample: Sample) -> Iterator[Evidence]:
         rows = self.rows[sample.who, sample.condition]
         kept = sample.included & (rows >= 0)
         present, of = np.unique(sample.condition[kept], return_inverse=True)
@@ -60,31 +60,19 @@ class ParameterTest:
             mu, sigma = self.start[0][:, present], self.start[1]
             first = chance.integers(len(mu), size=CHAINS)
             grid = Grid(self.grid.nodes, self.grid.likelihood[rows[kept]])
-            chains = grid.chains(groups, mu[first], sigma[first], chance)
+            chains = grid.chains(groups, (mu[first], sigma[first]), chance, Tally())
             chains.learn(mu, sigma)
             chains.warm_up(*WARM_UP)
             mu, sigma = (part[..., axis] for part in chains.run(STEPS))
-            means = dict(
-                zip(present, mu.transpose(2, 0, 1) * self.scales.axes[axis].unit, strict=True)
-            )
+            means = {c: mu[..., i] * self.scales.axes[axis].unit for i, c in enumerate(present)}
         for (a, b), (_, comparison) in zip(self.pairs, self.differs, strict=True):
             middle = evidence = np.nan
             if a in means and b in means:
-                draws = means[b] - means[a]
-                worth, prior_sd = (
-                    effective_size(draws[..., None])[0],
-                    self.scales.difference_sd[axis],
-                )
-                middle = float(np.median(draws))
+                draws, prior_sd = means[b] - means[a], self.scales.difference_sd[axis]
+                middle, (worth,) = float(np.median(draws)), effective_size(draws[..., None])
                 evidence = log10_bayes_factor(draws, sigma, prior_sd, worth)
-            yield {
-                "response_type": KIND,
-                "comparison": comparison,
-                "model": self.model,
-                "compared": int(np.isin(sample.condition[kept], (a, b)).sum()),
-                "difference": middle,
-                "log10_bf": evidence,
-            }
+            compared = int(np.isin(sample.condition[kept], (a, b)).sum())
+            yield Evidence(KIND, comparison, self.model, compared, middle, evidence)
 
     def in_words(self) -> str:
         kind = self.scales.axes[self.scales.names.index(self.name)].kind
@@ -97,7 +85,7 @@ class ParameterTest:
 def planned_fit(trials: pd.DataFrame, name: str, model: Model, population: Population) -> Plan:
     """What is set for everyone and not usually fitted is known. What differs is free."""
     trials = prepare_trials(trials)
-    usual = Plan.usual(trials, model, Options({}, (), {})).data.people
+    usual = People(trials)
     (own,) = generators([model], population.settings, [name], usual.x, usual.categories.n.max())
     plan = Plan.usual(trials, own.as_fitted(), Options({}, list(own.free), {}))
     names = Scales.of(plan).names if len(plan.fitted) else []
@@ -141,12 +129,12 @@ def parameter_test(
     few = [plan.fitted[place[plan.fitted] == c][:LOCATED_ON] for c in present]
     likelihood, order = Likelihood.of(plan, np.concatenate(few))
     groups = Groups(np.searchsorted(present, place[order]), scales.centre, scales.prior_sd)
-    with on_all_cores(likelihood, runner) as spread:
+    with on_all_cores(likelihood, runner.stage(0, 2)) as spread:
         coarse, people, draws = located(
             spread, groups, np.tile(scales.centre, (len(order), 1)), chance
         )
     likelihood, order = Likelihood.of(plan, plan.fitted)
-    with on_all_cores(likelihood, runner) as spread:
+    with on_all_cores(likelihood, runner.stage(1, 2)) as spread:
         grid = Grid.of(spread, coarse.zoomed(people, sizes[0]))
     rows = np.full((pool.sessions["person"].max(), len(conditions)), -1)
     rows[person[order], place[order]] = np.arange(len(order))

@@ -12,7 +12,7 @@ from categorylab.analysis.models import Learner, get_model, probabilities
 from categorylab.analysis.models.parameters import LETTERS
 from categorylab.analysis.models.people import People
 from categorylab.experiment_server.sessions.messages import Simulator, in_condition
-from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.population import Population, plain
 from categorylab.experiment_server.tasks.base import Lesson, Task
 
 LATEST_DROPOUT_STEP = 20
@@ -44,7 +44,7 @@ class Traits(NamedTuple):
         for name, value in sorted(population.settings.items()):
             if isinstance(value, tuple):
                 # A stream for each name, so that varying one more leaves the others as they were.
-                own = np.random.default_rng([seed, *name.rpartition(":")[2].encode()])
+                own = np.random.default_rng([seed, *plain(name).encode()])
                 settings[name] = own.uniform(*value, size)
             else:
                 settings[name] = np.full(1, float(value))

@@ -1,13 +1,14 @@
 """Who the simulated participants are: a model, its parameters and how people differ."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from categorylab.experiment_server.errors import UserError
 
 if TYPE_CHECKING:
     from categorylab.analysis.models import Model
+    from categorylab.experiment_server.study.settings import Condition
 
 # One value for everyone, or the range from which each person's is drawn uniformly.
 Setting = float | tuple[float, float]
@@ -16,7 +17,11 @@ WIDEST_LEANING = 10
 
 @dataclass(frozen=True)
 class Population:
-    """Who the simulated people are. A setting `CONDITION:NAME` holds in that condition only."""
+    """Who the simulated people are.
+
+    A setting `CONDITION:NAME` holds in that condition only, and `FACTOR:LEVEL:NAME` in every
+    condition with that level. The narrowest one counts.
+    """
 
     model: "str | Model | None" = None
     """By default `disc-lm` on plankton, and otherwise `gcm`."""
@@ -53,7 +58,27 @@ class Population:
     def rule(self, task: str, feedback: bool) -> str:
         return self.choice_rule or ("max" if feedback and task != "categories" else "sample")
 
-    def require_conditions(self, known: list[str]) -> None:
-        for name in self.settings:
-            if (condition := name.rpartition(":")[0]) and condition not in known:
-                raise UserError(f"`{name}` names no condition. They are: {', '.join(known)}.")
+    def by_condition(self, conditions: Sequence["Condition"]) -> "Population":
+        """With each setting for a factor's level written out for its conditions."""
+        scopes: dict[str, list[str]] = {one.name: [] for one in conditions}
+        for one in conditions:
+            for factor, level in one.levels().items():
+                scopes.setdefault(f"{factor}:{level}", []).append(one.name)
+        own, of_levels = dict[str, Setting](), dict[str, Setting]()
+        for name, value in self.settings.items():
+            scope = name.rpartition(":")[0]
+            if scope and scope not in scopes:
+                raise UserError(
+                    f"`{name}` names no condition or level. They are: {', '.join(scopes)}."
+                )
+            if not scopes.get(scope):
+                own[name] = value
+            for key in (f"{one}:{plain(name)}" for one in scopes.get(scope, ())):
+                if key not in self.settings and of_levels.setdefault(key, value) != value:
+                    raise UserError(f"Two factors set `{key}` differently. Set it by that name.")
+        return replace(self, settings=own | of_levels)
+
+
+def plain(name: str) -> str:
+    """The parameter that a setting is for."""
+    return name.rpartition(":")[2]

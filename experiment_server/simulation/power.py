@@ -23,7 +23,7 @@ from categorylab.experiment_server.simulation.gradient_power import (
 )
 from categorylab.experiment_server.simulation.parameter_power import parameter_test, planned_fit
 from categorylab.experiment_server.simulation.pool import Pool
-from categorylab.experiment_server.simulation.population import Population
+from categorylab.experiment_server.simulation.population import Population, plain
 from categorylab.experiment_server.simulation.replication import Experiment, Test
 from categorylab.experiment_server.simulation.samplers import (
     Sampler,
@@ -93,15 +93,16 @@ def power(
         replications = usual_replications(parameter)
     _check(sizes, replications, threshold, target, seconds_a_trial or 0)
     check_scale(prior_scale)
-    population = population or Population()
+    population = (population or Population()).by_condition(study.conditions)
+    model = get_model(population.model_for(study.task))
+    population = replace(population, model=model)
     rehearsals = [rehearse(study, condition, population) for condition in conditions]
     tested = [generalization_trials(trials) for trials in rehearsals]
     is_gradient = all(tested) and study.task != "categories"
-    leaning = assumptions.usual_leaning(rehearsals[0]) if is_gradient else 0
-    population = assumptions.as_people_differ(population, study, leaning)
-    if study.task == "categories":
-        population = assumptions.with_scales_varied(population, study)
-    assumed, notes = _in_words(study, population, rehearsals), list[str]()
+    seen = [trial for trials in rehearsals for trial in trials]
+    population = assumptions.as_people_differ(population, model, seen, is_gradient, parameter)
+    assumed, notes = [assumptions.model_in_words(model, population)], list[str]()
+    assumed += assumptions.manner_in_words(population, study.task, seen)
     tables: dict[str, pd.DataFrame] = {}
     kinds = ["choice" if not trials or trials[0].rating is None else "rating" for trials in tested]
     # Under the null, each condition is generated as the first of its kind.
@@ -126,7 +127,6 @@ def power(
             raise UserError("With one condition there are no Bayes factors, so no `null=True`.")
         if parameter and len(conditions) == 1:
             raise UserError("`parameter=` compares conditions, and this study has only one.")
-        model = get_model(population.model_for(study.task))
         if parameter:  # so that what cannot be fitted is refused at once
             planned_fit(_rehearsed(conditions, rehearsals), parameter, model, population)
         if study.task == "plankton" and seconds_a_trial is None:
@@ -134,16 +134,16 @@ def power(
         if seconds_a_trial is not None:
             assumed.append(f"A trial takes {seconds_a_trial:g} seconds.")
         size = max(replications, SMALLEST_POOL * (len(conditions) > 1))
-        pool = Pool.simulate(
-            study, population, size, seconds_a_trial, seed, runner, bool(parameter)
-        )
+        stages = 3 if parameter else min(len(conditions), 2)
+        first, second, runner = (runner.stage(place, stages) for place in (0, 1, stages - 1))
+        pool = Pool.simulate(study, population, size, seconds_a_trial, seed, first, bool(parameter))
         tables, notes = _lengths(study, pool.sessions, sizes)
         assumed_of_tests = f"The Bayes factors have a prior scale of {prior_scale:g}."
         if parameter:
             if pool.trials.empty:
                 raise UserError("The exclusion rules remove all of these simulated people.")
             plan = planned_fit(pool.trials, parameter, model, population)
-            fitted = parameter_test(plan, parameter, pool, population, origins, seed, runner)
+            fitted = parameter_test(plan, parameter, pool, population, origins, seed, second)
             tests, differs, assumed_of_tests = [fitted], fitted.differs, fitted.in_words()
             own = pool.samplers(pool.overall())
         else:
@@ -159,9 +159,7 @@ def power(
             + assumed_of_tests
         )
 
-    set_apart = dict.fromkeys(
-        name.rpartition(":")[2] for name in population.settings if ":" in name
-    )
+    set_apart = dict.fromkeys(plain(name) for name in population.settings if ":" in name)
     notes += [
         f'For the power to find the difference in {name} itself, add `parameter="{name}"`.'
         for name in set_apart
@@ -216,14 +214,6 @@ def _check(
     }
     if broken := [rule for rule, kept in rules.items() if not kept]:
         raise UserError(" ".join(broken))
-
-
-def _in_words(study: Study, population: Population, rehearsals: list[Sequence[Trial]]) -> list[str]:
-    trials = [trial for rehearsal in rehearsals for trial in rehearsal]
-    return [
-        assumptions.model_in_words(get_model(population.model_for(study.task)), population),
-        *assumptions.manner_in_words(population, study.task, trials),
-    ]
 
 
 def _warnings(tables: dict[str, pd.DataFrame], population: Population) -> list[str]:

@@ -12,8 +12,7 @@ import pandas as pd
 from categorylab.analysis.data.trials import prepare_trials
 from categorylab.analysis.fitting import fit
 from categorylab.analysis.fitting.scoring import scored
-from categorylab.analysis.models import Model, get_model
-from categorylab.analysis.models.parameters import LETTERS
+from categorylab.analysis.models import Model, distinct_models
 from categorylab.analysis.parallel import Progress, Runner, blocks
 from categorylab.experiment_server import limits
 from categorylab.experiment_server.errors import UserError
@@ -70,18 +69,18 @@ def recover(
     a fixed length.
     """
     runner, study = Runner(workers, dask, progress), load(study, studies_folder)
-    named = map(get_model, [models] if isinstance(models, str | Model) else models)
-    chosen = list({model.name: model for model in named}.values())
-    _check(study, chosen, n, trials)
-    population = population or Population()
+    if not models:
+        raise UserError("Name at least one model.")
+    chosen = distinct_models(models)
+    _check(study, n, trials)
+    population = (population or Population()).by_condition(study.conditions)
     population = replace(population, choice_rule=population.choice_rule or "sample")
-    population.require_conditions([condition.name for condition in study.conditions])
     conditions = open_conditions(study)
     seen = [trial for c in conditions for trial in rehearse(study, c, Population(chosen[0]))]
     if len(widths := {len(trial.stimulus) for trial in seen}) > 1 or 0 in widths:
         raise UserError("Models need every item of the study to have the same features, `x`.")
-    x, taught = np.array([trial.stimulus for trial in seen]), {trial.category for trial in seen}
-    sources = generators(chosen, population.settings, free, x, len(taught & set(LETTERS)) or 2)
+    x = np.array([trial.stimulus for trial in seen])
+    sources = generators(chosen, population.settings, free, x, assumptions.shape_of(seen)[1])
     for source, condition in product(sources, conditions):
         rehearse(study, condition, Population(source.model, source.settings))
 
@@ -110,9 +109,7 @@ def recover(
     return Recovery(tables, assumed, [note for s in sources for note in plan.losses(s, fits, n)])
 
 
-def _check(study: Study, models: list[Model], n: int, trials: int | None) -> None:
-    if not models:
-        raise UserError("Name at least one model.")
+def _check(study: Study, n: int, trials: int | None) -> None:
     if not 1 <= n <= MOST_PEOPLE:
         raise UserError(f"Simulate 1 to {MOST_PEOPLE:,} people a model, not {n:,}.")
     if trials is not None and study.task != "plankton":
@@ -190,7 +187,7 @@ class _Plan:
             task.length, task.ended_by = self.trials, "completed"
             session = take_task(task, population)
             return replace(session, included=session.ended_by is not None)
-        typical = assumptions.as_people_differ(Population(), self.study)
+        typical = Population(settings={"delta": assumptions.DELTA})
         # Another seed, so that the length says nothing about this person's own trials.
         other = take(self.study, condition, typical, seed + 1)
         task.length, task.ended_by = len(other.trials), other.ended_by

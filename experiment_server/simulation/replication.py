@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -23,9 +23,17 @@ class Sample(NamedTuple):
     who: np.ndarray
 
 
+class Evidence(NamedTuple):
+    response_type: str
+    comparison: str
+    model: str
+    compared: int
+    difference: float
+    log10_bf: float  # NaN with too few people, or no noise
+
+
 class Test(Protocol):
-    def run(self, sample: Sample) -> Iterator[dict[str, Any]]:
-        """Rows of response_type, comparison, model, compared, difference and log10_bf."""
+    def run(self, sample: Sample) -> Iterator[Evidence]: ...
 
 
 @dataclass(frozen=True)
@@ -44,34 +52,31 @@ class Experiment:
         first, people = seed_for(self.seed, replication), []
         for number in range(max(self.sizes)):
             name = least_filled(list(cells.values()), first + number)
-            means, finished, included, who = next(queues[places[name]])
+            means, _, finished, included, who = next(queues[places[name]])
             people.append((places[name], means, finished, included, who))
             if included:
                 cells[name] = replace(cells[name], usable=cells[name].usable + 1)
         return Sample(*map(np.array, zip(*people, strict=True)))
 
-    def _queue(self, replication: int, place: int) -> Iterator[tuple[np.ndarray, bool, bool, int]]:
+    def _queue(self, replication: int, place: int) -> Iterator[tuple]:
         sampler = self.samplers[place]
         for block in count():
             people = sampler.draw(seed_for(self.seed, replication, place, block), sampler.at_once)
-            yield from zip(people.means, people.finished, people.included, people.who, strict=True)
+            yield from zip(*people, strict=True)
 
     def run(self, replications: range) -> tuple[pd.DataFrame, pd.DataFrame]:
         """A row for each Bayes factor, and one for each replication's conditions."""
-        factors, conditions = list[dict[str, object]](), list[dict[str, object]]()
+        factors, conditions = list[tuple](), list[dict[str, object]]()
         for replication in replications:
             sample = self.recruit(replication)
             for n in self.sizes:
                 # A smaller study is the start of a larger one, which also smooths the curve.
                 start = Sample(*(column[:n] for column in sample))
-                labels = {
-                    "replication": replication + 1,
-                    "n": n,
-                    "included": int(start.included.sum()),
-                }
-                factors += [labels | row for test in self.tests for row in test.run(start)]
+                labels = replication + 1, n, int(start.included.sum())
+                factors += [(*labels, *row) for test in self.tests for row in test.run(start)]
             conditions += self._describe(sample)
-        return pd.DataFrame(factors), pd.DataFrame(conditions)
+        columns = ["replication", "n", "included", *Evidence._fields]
+        return pd.DataFrame(factors, columns=columns), pd.DataFrame(conditions)
 
     def _describe(self, sample: Sample) -> Iterator[dict[str, object]]:
         """Sums, which add up over replications."""

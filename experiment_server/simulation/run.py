@@ -63,8 +63,11 @@ def simulate(
     if url is None or study in study_files(folder):
         # A model that does not suit the study must fail before anything is stored.
         definition = load(study, folder)
+        population = population.by_condition(definition.conditions)
         for condition in definition.conditions:
             rehearse(definition, condition, population)
+    elif any(name.count(":") > 1 for name in population.settings):
+        raise UserError(f"A setting for a factor's level needs the file of {study} here.")
     if replace:
         with closing(open_database(database, create=True)) as opened, opened.write() as connection:
             connection.execute(delete(sessions).filter_by(study=study, kind="simulated"))

@@ -129,10 +129,5 @@ class LineSampler:
             not any(verdict.excludes for verdict in self.task.judge_accuracy(inside))
             for inside in means[:, self.inside].tolist()
         ]
-        return Drawn(
-            means @ self.to_values,
-            p_a @ self.to_values,
-            finished,
-            finished & passed,
-            np.arange(size),
-        )
+        means, p_a = means @ self.to_values, p_a @ self.to_values
+        return Drawn(means, p_a, finished, finished & passed, np.arange(size))

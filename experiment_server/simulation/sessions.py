@@ -47,7 +47,6 @@ def seed_for(*purpose: object) -> int:
 
 def rehearse(study: Study, condition: Condition, population: Population) -> Sequence[Trial]:
     """One careful person's trials. Fails if the model or an end of a range does not suit."""
-    population.require_conditions([one.name for one in study.conditions])
     own: Mapping = in_condition(population.settings, condition.name)
     for end in (0, -1) if tuple in map(type, own.values()) else (0,):
         ends = {name: np.ravel(value)[end] for name, value in own.items()}

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from categorylab.analysis.stats.learning import by_block
 from categorylab.analysis.stats.stages import person_means, stages, with_blocks
 from categorylab.analysis.stats.transfer import MOST_ITEMS
 from categorylab.experiment_server.simulation.pool import Pool
-from categorylab.experiment_server.simulation.replication import Sample
+from categorylab.experiment_server.simulation.replication import Evidence, Sample
 from categorylab.experiment_server.study.settings import Condition
 
 MODEL = "the effect"
@@ -66,7 +65,7 @@ class StageTest:
             found[self.response_type, f"{effect}: {self.what}"] = bool(is_real)
         return found
 
-    def run(self, sample: Sample) -> Iterator[dict[str, Any]]:
+    def run(self, sample: Sample) -> Iterator[Evidence]:
         means, groups = self.means[sample.who, sample.condition], sample.condition
         kept = sample.included & ~np.isnan(means).all(axis=1)
         means, groups, n_conditions = means[kept], groups[kept], self.means.shape[1]
@@ -81,14 +80,12 @@ class StageTest:
         factors = list(self.design) if self.design.shape[1] == 2 else []
         for effect in ["condition", f"condition × {self.within}", *factors, " × ".join(factors)]:
             if effect:
-                yield {
-                    "response_type": self.response_type,
-                    "comparison": f"{effect}: {self.what}",
-                    "model": MODEL,
-                    "compared": len(means),
-                    "difference": difference if effect == "condition" else np.nan,
-                    "log10_bf": evidence[effect].log_bf / np.log(10) if evidence else np.nan,
-                }
+                name, size = (
+                    f"{effect}: {self.what}",
+                    difference if effect == "condition" else np.nan,
+                )
+                log10_bf = evidence[effect].log_bf / np.log(10) if evidence else np.nan
+                yield Evidence(self.response_type, name, MODEL, len(means), size, log10_bf)
 
 
 def stage_tests(pool: Pool, conditions: Sequence[Condition], scale: float) -> list[StageTest]:

@@ -24,6 +24,8 @@ from categorylab.experiment_server.tasks.base import Verdict
 from categorylab.experiment_server.tasks.lines.task import LinesTask
 from tests.studies import write_study
 
+STRUCTURES = ("rule-based", "information-integration")
+
 
 def run(study, sizes, population=None, **options):
     return power(study, sizes, population, **{"replications": 10, "workers": 1} | options)
@@ -238,7 +240,7 @@ def test_a_stage_has_the_bayes_factors_that_contrast_gives_its_people():
     (test,) = stage_tests(pool, study.conditions, FIXED_SCALE)
     who, condition = np.arange(24) // 4, np.arange(24) % 4
     everyone = Sample(condition, None, np.ones(24, bool), np.ones(24, bool), who)
-    ours = {row["comparison"].split(":")[0]: row["log10_bf"] for row in test.run(everyone)}
+    ours = {row.comparison.split(":")[0]: row.log10_bf for row in test.run(everyone)}
 
     sessions = {
         f"{n}-{c.name}": take(study, c, population, seed_for(2, n))
@@ -263,6 +265,53 @@ def test_any_study_has_power_where_its_conditions_differ_and_not_under_the_null(
     table = run("own", [40], people, replications=20, null=True).tables["power"]
     assert set(table["truth"]) == {"no effect"}
     assert table["p_for"].mean() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("study", "population", "parameter", "expected"),
+    [
+        (
+            "gratings",
+            Population("gcm", {"feedback:delayed:specificity": 8}),
+            None,
+            {"specificity": (5, 35)}
+            | {f"{kind}-delayed:specificity": (2, 14) for kind in STRUCTURES},
+        ),
+        ("plankton-stories", Population("gcm"), None, {"specificity": (5, 35)}),
+        ("plankton-stories", Population("disc-lm", {"delta": 4}), None, {"delta": (1, 7)}),
+        (
+            "plankton-stories",
+            Population("disc-lm", {"pi": 0.5}),
+            "pi",
+            {"delta": (1, 90), "pi": (0.125, 0.875)},
+        ),
+        ("gratings", Population("gcm", {"specificity": (3, 3)}), None, {"specificity": (3, 3)}),
+    ],
+)
+def test_a_fixed_value_is_the_mean_of_people_who_differ(
+    study, population, parameter, expected, monkeypatch
+):
+    def simulate(study, population, *_):
+        raise StopIteration(population.settings)
+
+    monkeypatch.setattr(Pool, "simulate", simulate)
+    with pytest.raises(StopIteration) as stopped:
+        run(study, [30], population, parameter=parameter)
+    assert stopped.value.value == expected
+
+
+def test_a_condition_outranks_its_factors_and_they_must_agree():
+    conditions = load("gratings", None).conditions
+    settings = {"r": 1, "feedback:delayed:r": 2, "structure:rule-based:r": 3}
+    with pytest.raises(UserError, match="Two factors set `rule-based-delayed:r`"):
+        Population(settings=settings).by_condition(conditions)
+    settled = Population(settings=settings | {"rule-based-delayed:r": 4}).by_condition(conditions)
+    assert settled.settings == {
+        "r": 1,
+        "information-integration-delayed:r": 2,
+        "rule-based-immediate:r": 3,
+        "rule-based-delayed:r": 4,
+    }
 
 
 def test_people_differ_by_default_in_any_study():
