@@ -105,6 +105,7 @@ class Learner:
         self._stimuli, self._kinds = self._examples, dict[tuple[float, ...], int]()
         self._labels_and_kinds = np.zeros((2, 1, 1), np.intp)
         self._checked: dict[tuple[float, ...], np.ndarray] = {}
+        self._known: dict[tuple[float, ...], np.ndarray] = {}  # they hold until the next example
         self.model.require(self._examples[0], self.n_categories)
         self._person: Any = None
         if not isinstance(self.model.learner, Vectorised):
@@ -119,6 +120,7 @@ class Learner:
         if category not in list(LETTERS[: self.n_categories]):
             raise AnalysisError(f"{category!r} is not one of this learner's categories.")
         stimulus, label = self._stimulus(x), LETTERS.index(category)
+        self._known.clear()
         if self._person is not None:
             with running(self.model.name):
                 self._person.learn(stimulus, label)
@@ -134,7 +136,12 @@ class Learner:
 
     def probabilities(self, x: Sequence[float]) -> np.ndarray:
         """Of A, B, …; or of A and not-A."""
-        model, n, stimulus = self.model, max(self.n_categories, 2), self._stimulus(x)
+        if (key := tuple(x)) not in self._known:
+            self._known[key] = self._predict(self._stimulus(x))
+        return self._known[key].copy()
+
+    def _predict(self, stimulus: np.ndarray) -> np.ndarray:
+        model, n = self.model, max(self.n_categories, 2)
         if self._person is None:
             labels, kinds = self._labels_and_kinds
             probe = stimulus[None, None], np.array([[self._seen]]), np.array([1])

@@ -10,7 +10,6 @@ from categorylab.analysis.data.trials import counted
 from categorylab.analysis.fitting.hierarchy.group_fits import ADVICE, parts_of
 from categorylab.analysis.fitting.scoring import fitted_by, scored
 from categorylab.analysis.models import Model
-from categorylab.analysis.papers.jarecki.criterion import WINDOW, seem_ended_by_criterion
 from categorylab.analysis.report.numbers import probability, sampled_bayes_factor
 from categorylab.experiment_server.cli.flags import with_flags
 from categorylab.experiment_server.cli.terminal import print_table
@@ -48,7 +47,6 @@ DECIMALS = {
 def show_scoring(
     trials: pd.DataFrame, skip_first: int | None, skip_last: int | None, score: Sequence[str]
 ) -> None:
-    """Which trials count, and the options that a file of criterion-ended sessions needs."""
     counts, says_why = trials["count"].to_numpy(), "criterion_window" in trials
     n, every = (
         counts[scored(trials, *skips)].sum() for skips in ((skip_first, skip_last, score), (0, 0))
@@ -67,15 +65,6 @@ def show_scoring(
         if skipped
         else f"Scored every response, from the first trial to the last: {n:,}."
     )
-    if says_why or score or skip_first is not None or skip_last is not None:
-        return
-    if seeming := seem_ended_by_criterion(trials):
-        click.echo(
-            f"{seeming:,} of {counted(trials['participant'].nunique(), 'session')} seem to have "
-            f"ended by a learning criterion, so their last {WINDOW} choices had to be nearly all "
-            "right, which biases a fit. To score them as Jarecki et al. (2018) did, add "
-            f"--skip-first 1 --skip-last {WINDOW}."
-        )
 
 
 def show_fits(fits: pd.DataFrame, models: Sequence[Model]) -> None:

@@ -58,18 +58,28 @@ class Grid:
         return np.maximum(np.diff(tail) + np.diff(above), 1e-50)
 
     def by_condition(self, groups: Groups) -> list[tuple[np.ndarray, np.ndarray]]:
-        people = [np.flatnonzero(members) for members in groups.members.T]
-        return [(who, self.likelihood[who]) for who in people]
+        """Its people and their likelihood, of length 1 along an axis with no bearing on them."""
+        split = []
+        for who in map(np.flatnonzero, groups.members.T):
+            likelihood = self.likelihood[who]
+            for axis in range(1, likelihood.ndim):
+                if (likelihood == (first := likelihood.take([0], axis))).all():
+                    likelihood = first
+            split.append((who, likelihood))
+        return split
 
     def terms(self, split: Sequence[tuple], mu: np.ndarray, sigma: np.ndarray) -> np.ndarray:
         """Each person's log marginal likelihood, for people split `by_condition`."""
         masses = self.masses(mu, sigma[:, None])
         found = np.empty((len(mu), sum(len(who) for who, _ in split)))
         for (who, likelihood), own in zip(split, masses.transpose(1, 2, 0, 3), strict=True):
-            n = likelihood.shape[-1]
-            summed = own[-1] @ likelihood.reshape(-1, n).T
-            for mass in own[-2::-1]:
-                summed = (summed.reshape(len(mu), -1, n) @ mass[..., None])[..., 0]
+            *others, last = (
+                mass if n > 1 else np.ones((len(mu), 1))
+                for mass, n in zip(own, likelihood.shape[1:], strict=True)
+            )
+            summed = last @ likelihood.reshape(-1, last.shape[1]).T
+            for mass in reversed(others):
+                summed = (summed.reshape(len(mu), -1, mass.shape[1]) @ mass[..., None])[..., 0]
             found[:, who] = summed
         return np.log(found + 1e-300)
 
@@ -92,7 +102,7 @@ class Grid:
             prior = np.ones((len(mu), 1))
             for mass in self.masses(mu[:, place], sigma).swapaxes(0, 1):
                 prior = (prior[..., None] * mass[:, None]).reshape(len(mu), -1)
-            found[who] = likelihood * (weights[:, who].T @ prior).reshape(likelihood.shape)
+            found[who] = likelihood * (weights[:, who].T @ prior).reshape(-1, *found.shape[1:])
         return found / len(mu)
 
     def _cells(self, axis: int) -> np.ndarray:
