@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -32,26 +33,32 @@ NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
 class BadCell(AnalysisError):
-    """A fault at a row's position in a table, so that a reader can name the file's own row."""
+    """Of a column's name, the problem, the row's label and that of any row to compare it with."""
 
-    def __init__(self, row: int, column: str, problem: str, other_row: int | None = None) -> None:
-        super().__init__(row, column, problem, other_row)
-        self.row, self.column, self.problem, self.other_row = row, column, problem, other_row
+    def __str__(self) -> str:
+        return self.located("Row {}".format)
 
-    def located(self, place: Callable[[int], str], column: str | None = None) -> AnalysisError:
-        other = "" if self.other_row is None else f" (compare {place(self.other_row)})"
-        return AnalysisError(
-            f"{place(self.row)}, column `{column or self.column}`{other}: {self.problem}"
-        )
+    def located(self, place: Callable[[Any], str], written: str = "") -> str:
+        column, problem, row, *others = self.args
+        compare = "".join(f" (compare {place(other)})" for other in others)
+        return f"{place(row)}, column `{written or column}`{compare}: {problem}"
+
+
+@contextmanager
+def naming_rows(place: Callable[[Any], str]) -> Iterator[None]:
+    """A fault then names its row as its file does."""
+    try:
+        yield
+    except BadCell as fault:
+        raise AnalysisError(fault.located(place)) from None
 
 
 def refuse(wrong: pd.Series | np.ndarray, column: pd.Series, problem: str) -> None:
     """Raise for the first wrong cell, if any. `{}` in `problem` stands for its value."""
-    rows = np.flatnonzero(wrong)
-    if len(rows):
+    if len(rows := np.flatnonzero(wrong)):
         problem = problem.replace("{}", shown(column.iloc[rows[0]]), 1)
         also = f" {len(rows):,} rows have this fault." if len(rows) > 1 else ""
-        raise BadCell(int(rows[0]), str(column.name), problem + also)
+        raise BadCell(column.name, problem + also, column.index[rows[0]])
 
 
 def shown(value: Any) -> str:

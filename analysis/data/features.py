@@ -55,9 +55,7 @@ def joined(table: pd.DataFrame, items: pd.DataFrame) -> pd.DataFrame:
     refuse(
         row < 0, names, "{} is not in the table of items. Add it, or use `keep=` to leave it out."
     )
-    try:
+    with cells.naming_rows(lambda at: f"The item {items['item'][at]!r}"):
         values = {name: cells.numbers(items[name]).to_numpy()[row] for name in features}
-    except cells.BadCell as fault:
-        raise fault.located(lambda at: f"The item {items['item'].iloc[at]!r}") from None
     named = {} if "item" in table else {"item": names}
     return table.drop(columns=feature_columns(table)).assign(**values, **named)

@@ -14,14 +14,9 @@ from categorylab.analysis.errors import AnalysisError
 _RESPONSES = {"choice", "rating"}
 
 
-def with_participant(table: pa.Table, file: Path) -> pa.Table:
-    if "participant" in table.column_names:
-        return table
-    name = pa.scalar(file.stem, pa.large_string())
-    return table.append_column("participant", pa.repeat(name, len(table)))
-
-
-def folder_notes(folder: Path, files: Sequence[Path], tables: Sequence[pa.Table]) -> list[str]:
+def joined(
+    folder: Path, files: Sequence[Path], tables: Sequence[pa.Table], notes: list[str]
+) -> pa.Table:
     """Refuses files that do not belong together, and names those that are odd."""
     filled = {file: table for file, table in zip(files, tables, strict=True) if len(table)}
     unnamed = {f: table for f, table in filled.items() if "participant" not in table.column_names}
@@ -41,8 +36,12 @@ def folder_notes(folder: Path, files: Sequence[Path], tables: Sequence[pa.Table]
                     f"{file} has no column `{name}`, which {other.name} has, only "
                     f"{', '.join(filled[file].column_names)}. Add it, or move the file away."
                 )
-    notes = [f"Read {counted(len(files), 'file')} in {folder}."]
-    return notes + [f"{what}: {_listed(some)}." for what, some in odd.items() if some]
+    notes.append(f"Read {counted(len(files), 'file')} in {folder}.")
+    notes += [f"{what}: {_listed(some)}." for what, some in odd.items() if some]
+    for file, table in unnamed.items():
+        person = pa.repeat(pa.scalar(file.stem, pa.large_string()), len(table))
+        filled[file] = table.append_column("participant", person)
+    return pa.concat_tables(filled.values() or tables, promote_options="default")
 
 
 def _copies(tables: dict[Path, pa.Table]) -> list[Path]:

@@ -38,7 +38,7 @@ def read_ids(path: str | Path, *, encoding: str = "utf-8", sheet: str | None = N
             "`recruiter_id`. Rename the one with the recruiter's IDs, or list one ID a line. "
             "Our own export holds them only when it is made with IDs."
         )
-    if len(found.header) == 1 and found.rows_above:
+    if len(keys) == 1 and keys[0] and found.rows_above:
         raise AnalysisError(
             f"{found.place}, row {found.rows_above + 1}: the heading `{found.header[0]}` is not "
             "on the first row. Remove it, or the rows above it."

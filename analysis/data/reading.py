@@ -18,11 +18,11 @@ from categorylab.analysis.data.labels import Labels
 from categorylab.analysis.data.selection import chosen_participants, matching_rows
 from categorylab.analysis.data.table_files import column_key, read_cells, table_files, text_table
 from categorylab.analysis.data.trials import (
-    canonical,
     counted,
     is_export,
     is_feature,
     is_standard,
+    prepare_trials,
     require_columns,
     summary,
     unanswered,
@@ -81,31 +81,28 @@ def read_file(path: str | Path, **options: Any) -> TrialFile:
     if above := sum(part.rows_above for part in parts):
         notes.append(f"Skipped {counted(above, 'row')} above the header.")
     tables = [pa.table(_named(p.header, p.columns, how, p.place)) for p in parts]
-    if path.is_dir():
-        notes += folders.folder_notes(path, files, tables)
-        tables = list(map(folders.with_participant, tables, files))
-    table = text_table(pa.concat_tables(tables, promote_options="default"))
-    if table.empty:
+    whole = folders.joined(path, files, tables, notes) if path.is_dir() else tables[0]
+    if not len(whole):
         raise AnalysisError(f"{path} has a header, but no trials under it.")
     file = np.repeat(np.arange(len(parts)), [len(part.rows) for part in parts])
-    number = np.concatenate([part.rows for part in parts])
     header = list(dict.fromkeys(name for part in parts for name in part.header if name))
-    rows = _Rows(
-        str(path), header, lambda i: f"{parts[file[i]].place}, row {number[i]}", how, notes
-    )
     participants = None if path.is_dir() else read_participants(path, how.encoding, notes)
-    table, participants = rows.kept(table, participants)
+    table = text_table(dict(zip(whole.column_names, whole.columns, strict=True)))
+    table, participants = _kept(table, participants, str(path), header, how, notes)
 
-    alike = []  # Files with one separator share a decimal mark.
-    for separator in (separators := sorted({part.separator for part in parts})):
-        has_it = np.array([part.separator == separator for part in parts])
-        own = table[has_it[file[table.index]]] if len(separators) > 1 else table
-        with rows.naming_faults(own):
+    def place(row: int) -> str:
+        return parts[file[row]].row(row - np.searchsorted(file, file[row]))
+
+    with _naming_faults(str(path), place, header, how):
+        alike = []  # Files with one separator share a decimal mark.
+        for separator in (separators := sorted({part.separator for part in parts})):
+            has_it = np.array([part.separator == separator for part in parts])
+            own = table[has_it[file[table.index]]] if len(separators) > 1 else table
             alike.append(numerals.with_decimal_points(own, how.decimal, separator))
-    table = pd.concat(alike).sort_index() if len(alike) > 1 else alike[0]
-    if len(files) > 1 and "trial" not in table and "trial" not in how.theirs:
-        folders.check_one_file_each(table["participant"], file[table.index])
-    trials = rows.trials(table)
+        table = pd.concat(alike).sort_index()
+        if len(files) > 1 and "trial" not in table and "trial" not in how.theirs:
+            folders.check_one_file_each(table["participant"], file[table.index])
+        trials = _trials(table, header, how, notes)
     if not {"choice", "rating"} & set(table) and trials["choice"].isna().all():
         raise AnalysisError(
             f"{path}: there is no column `choice` or `rating`, only {', '.join(header)}. Name "
@@ -125,12 +122,12 @@ def read_table(
     **options: Any,
 ) -> TrialFile:
     """As `read_file`, for a table that is in memory."""
-    how, header, index = ReadOptions(**options), list(map(str, table.columns)), table.index
-    rows = _Rows(name, header, lambda i: f"Row {index[i]}", how, [])
+    how, header, notes = ReadOptions(**options), list(map(str, table.columns)), list[str]()
     columns = [column for _, column in table.reset_index(drop=True).items()]
-    table = pd.DataFrame(_named(header, columns, how, name), copy=False)
-    table, participants = rows.kept(table, participants)
-    return TrialFile(rows.trials(table, in_part=True), participants, rows.notes)
+    named = pd.DataFrame(_named(header, columns, how, name), copy=False)
+    named, participants = _kept(named, participants, name, header, how, notes)
+    with _naming_faults(name, lambda row: f"Row {table.index[row]}", header, how):
+        return TrialFile(_trials(named, header, how, notes, in_part=True), participants, notes)
 
 
 def _named(header: list[str], columns: list[Any], how: ReadOptions, place: str) -> dict[str, Any]:
@@ -153,77 +150,75 @@ def _named(header: list[str], columns: list[Any], how: ReadOptions, place: str) 
     }
 
 
-@dataclass(frozen=True)
-class _Rows:
-    """The steps from named columns to trials. A table's index says which row `place` is to name."""
+@contextmanager
+def _naming_faults(
+    name: str, place: Callable[[int], str], header: list[str], how: ReadOptions
+) -> Iterator[None]:
+    try:
+        yield
+    except BadCell as fault:
+        key = how.theirs.get(fault.args[0]) or fault.args[0]
+        written = next((one for one in header if column_key(one) == key), key)
+        raise AnalysisError(fault.located(place, written)) from None
+    except AnalysisError as error:
+        raise AnalysisError(f"{name}: {error}") from None
 
-    name: str
-    header: list[str]
-    place: Callable[[int], str]
-    how: ReadOptions
-    notes: list[str]
 
-    @contextmanager
-    def naming_faults(self, table: pd.DataFrame) -> Iterator[None]:
-        try:
-            yield
-        except BadCell as fault:
-            key = self.how.theirs.get(fault.column) or fault.column
-            written = next((name for name in self.header if column_key(name) == key), key)
-            raise fault.located(lambda row: self.place(table.index[row]), written) from None
-        except AnalysisError as error:
-            raise AnalysisError(f"{self.name}: {error}") from None
+def _kept(
+    table: pd.DataFrame,
+    participants: pd.DataFrame | None,
+    name: str,
+    header: list[str],
+    how: ReadOptions,
+    notes: list[str],
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    if keep := [how.keep] if isinstance(how.keep, str) else how.keep:
+        every, table = table, table[matching_rows(table, keep, name, header)]
+        notes.append(f"Kept the {len(table):,} of {len(every):,} rows with {', '.join(keep)}.")
+        if participants is not None:
+            people = every["participant"], table["participant"]
+            participants = chosen_participants(participants, keep, *people)
+    return table.drop(columns=list(set(how.theirs.values()) - {"", *how.theirs})), participants
 
-    def kept(
-        self, table: pd.DataFrame, participants: pd.DataFrame | None
-    ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-        if keep := [self.how.keep] if isinstance(self.how.keep, str) else self.how.keep:
-            every, table = table, table[matching_rows(table, keep, self.name, self.header)]
-            self.notes.append(
-                f"Kept the {len(table):,} of {len(every):,} rows with {', '.join(keep)}."
-            )
-            if participants is not None:
-                people = every["participant"], table["participant"]
-                participants = chosen_participants(participants, keep, *people)
-        copies = set(self.how.theirs.values()) - {"", *self.how.theirs}
-        return table.drop(columns=list(copies)), participants
 
-    def trials(self, table: pd.DataFrame, in_part: bool = False) -> pd.DataFrame:
-        how, notes = self.how, self.notes
-        with self.naming_faults(table):
-            if how.items is not None:
-                table = features.joined(table, _items(how))
-            elif features.PACKED in how.theirs:
-                table = features.unpacked(table)
-            elif not any(map(is_feature, how.theirs)):
-                table = features.from_one(table, notes)
-            require_columns(table, ", ".join(self.header))
-            if "phase" not in how.theirs:
-                labels.refuse_answer_keys(table)
-            table = labels.with_choices(table, notes)
-            table = labels.with_our_labels(table, how.labels, notes, in_part)
-            table = numerals.divided(table, {column_key(k): n for k, n in how.divide.items()})
-            table = numerals.with_usable_confidence(table, notes)
-            if "condition" in table and not is_export(table):
-                table = table.assign(condition=labels.one_spelling(table["condition"], notes))
-            trials = canonical(_numbered_across_sessions(table, notes))
-        if len(people := trials.loc[unanswered(trials), "participant"]):
-            notes.append(
-                f"Responses left empty, and not scored: {len(people):,}, from "
-                f"{counted(people.nunique(), 'participant')}."
-            )
-        return trials
+def _trials(
+    table: pd.DataFrame,
+    header: list[str],
+    how: ReadOptions,
+    notes: list[str],
+    in_part: bool = False,
+) -> pd.DataFrame:
+    """From named columns to the canonical table."""
+    if how.items is not None:
+        table = features.joined(table, _items(how))
+    elif features.PACKED in how.theirs:
+        table = features.unpacked(table)
+    elif not any(map(is_feature, how.theirs)):
+        table = features.from_one(table, notes)
+    require_columns(table, ", ".join(header))
+    if "phase" not in how.theirs:
+        labels.refuse_answer_keys(table)
+    table = labels.with_our_labels(labels.with_choices(table, notes), how.labels, notes, in_part)
+    table = numerals.divided(table, {column_key(k): n for k, n in how.divide.items()})
+    table = numerals.with_usable_confidence(table, notes)
+    if "condition" in table and not is_export(table):
+        table = table.assign(condition=labels.one_spelling(table["condition"], notes))
+    trials = prepare_trials(_numbered_across_sessions(table, notes))
+    if len(people := trials.loc[unanswered(trials), "participant"]):
+        notes.append(
+            f"Responses left empty, and not scored: {len(people):,}, from "
+            f"{counted(people.nunique(), 'participant')}."
+        )
+    return trials
 
 
 def _items(how: ReadOptions) -> pd.DataFrame:
     if isinstance(how.items, pd.DataFrame):
-        return how.items.rename(columns=lambda name: column_key(str(name)))
+        return how.items.reset_index(drop=True).rename(columns=lambda name: column_key(str(name)))
     found = read_cells(Path(str(how.items)), is_feature, how.encoding, usual_sheet="items")
-    named = _named(found.header, found.columns, ReadOptions(), found.place)
-    try:
-        table = numerals.with_decimal_points(text_table(pa.table(named)), None, found.separator)
-    except BadCell as fault:
-        raise fault.located(lambda row: f"{found.place}, row {found.rows[row]}") from None
+    table = text_table(_named(found.header, found.columns, ReadOptions(), found.place))
+    with cells.naming_rows(found.row):
+        table = numerals.with_decimal_points(table, None, found.separator)
     # The trials' column may have been given one of our names.
     ours = {theirs: name for name, theirs in how.theirs.items() if name not in table}
     return features.from_one(table.rename(columns=ours), [])

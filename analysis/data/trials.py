@@ -1,7 +1,8 @@
 """The trial table: its columns, its rules and its canonical form."""
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from itertools import takewhile
 
 import numpy as np
@@ -24,7 +25,7 @@ CATEGORIES = {letter.lower(): letter for letter in LETTERS}
 CHOICES = CATEGORIES | dict.fromkeys(("not-a", "not a", "not_a"), "not-A")
 ONE_CONDITION = "all"
 
-_LABEL = '`labels={"A": "YOURS"}`.'
+_LABEL = 'Correct it, or say which it is with `labels={"A": "YOURS"}`.'
 _NO_VALUE = (
     "every trial needs a value here. Fill it in, or leave out rows that are not trials with "
     '`keep="COLUMN=VALUE"`.'
@@ -67,14 +68,6 @@ def require_features(trials: pd.DataFrame) -> list[str]:
     return features
 
 
-def prepare_trials(table: pd.DataFrame) -> pd.DataFrame:
-    """The checked table with every standard column, sorted by participant and trial."""
-    try:
-        return canonical(table)
-    except BadCell as fault:
-        raise fault.located(lambda row: f"Row {table.index[row]}") from None
-
-
 def keep_included(table: pd.DataFrame) -> tuple[pd.DataFrame, Headcount]:
     """The included participants' trials, and who is left out."""
     trials = prepare_trials(table)
@@ -111,30 +104,25 @@ def unanswered(trials: pd.DataFrame) -> pd.Series:
     return (trials["phase"] != "study") & ~responded(trials)
 
 
-def canonical(table: pd.DataFrame) -> pd.DataFrame:
-    """`prepare_trials`, but raising BadCell, for a caller that knows where the rows came from."""
-    _check_columns(table)
+def prepare_trials(table: pd.DataFrame) -> pd.DataFrame:
+    """The checked table with every standard column, sorted by participant and trial."""
+    if len(twice := table.columns[table.columns.duplicated()]):
+        raise AnalysisError(f"Two columns are called `{twice[0]}`. Rename or remove one.")
+    require_columns(table, ", ".join(map(str, table.columns)))
     # An export has the columns of its widest version, which those of another leave empty.
     fewest = 0 if "item" in table and len(table) else 1
     while len(features := feature_columns(table)) > fewest and table[features[-1]].isna().all():
         table = table.drop(columns=features[-1])
-    trials = _typed(table.reset_index(drop=True))
+    trials = _typed(table)
     person = pd.factorize(trials["participant"], sort=True)[0]
     _check_people(trials, person)
     _check_phases(trials, has_feedback="category" in table)
     _check_choices(trials)
     if "trial" not in trials:
         trials["trial"] = trials.groupby(person).cumcount() + 1
-    standard = [*BEFORE_FEATURES, *feature_columns(trials), *AFTER_FEATURES]
+    standard = [*BEFORE_FEATURES, *features, *AFTER_FEATURES]
     trials = trials[standard + [name for name in trials if name not in standard]]
-    return _in_order(trials, person)
-
-
-def _check_columns(table: pd.DataFrame) -> None:
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise AnalysisError(f"Two columns are called `{name}`. Rename or remove one.")
-    require_columns(table, ", ".join(map(str, table.columns)))
+    return _in_order(trials, person).reset_index(drop=True)
 
 
 def require_columns(table: pd.DataFrame, present: str) -> None:
@@ -153,71 +141,62 @@ def require_columns(table: pd.DataFrame, present: str) -> None:
             )
 
 
-def _typed(table: pd.DataFrame) -> pd.DataFrame:
-    def column(name: str) -> pd.Series:
-        return table[name] if name in table else pd.Series(np.nan, table.index, name=name)
+def _categories(column: pd.Series) -> pd.Series:
+    return cells.labels(column, CHOICES, "{} is not a category from A to L, or not-A. " + _LABEL)
 
-    def category(name: str, allowed: dict[str, str], listed: str) -> pd.Series:
-        cure = f"{{}} is not {listed}. Correct it, or say which it is with " + _LABEL
-        return cells.labels(column(name), allowed, cure)
 
-    typed = {"participant": cells.names(table["participant"])}
-    condition = cells.names(column("condition"))
-    typed["condition"] = condition if condition.notna().any() else condition.fillna(ONE_CONDITION)
-    for values in typed.values():
-        refuse(values.isna(), values, _NO_VALUE)
-    typed |= {
-        name: cells.names(table[name]) for name in ("stage", "item", "rt_lost") if name in table
-    }
-    unnamed = typed.get("item", column("item")).isna()
-    for name in feature_columns(table):
-        typed[name] = cells.numbers(table[name])
-        refuse(typed[name].isna() & unnamed, typed[name], _NO_VALUE)
-    if not feature_columns(table):
-        refuse(unnamed, column("item"), _NO_VALUE)
-    typed |= {
-        "category": category("category", CHOICES, "a category from A to L, or not-A"),
-        "choice": category("choice", CHOICES, "a category from A to L, or not-A"),
-        "rating": cells.numbers(column("rating")),
-        "count": cells.whole_numbers(column("count"), default=1),
-        "rt_ms": cells.numbers(column("rt_ms")),
-        "included": cells.flags(column("included"), default=True),
-    }
-    if "confidence" in table:
-        typed["confidence"] = cells.numbers(table["confidence"])
-    for name in filter(typed.__contains__, ("rating", "confidence")):
-        refuse(
-            (typed[name] < 0) | (typed[name] > 1),
-            typed[name],
-            "{} is not a probability from 0 to 1. "
-            f'Read percentages with `divide={{"{name}": 100}}`.',
-        )
-    if "rt_lost" in table:
-        typed["rt_ms"] = typed["rt_ms"].mask(typed["rt_lost"].notna())
-    if "block" in table:
-        try:
-            typed["block"] = cells.whole_numbers(table["block"], empty=True)
-        except BadCell:  # Some labs name their blocks.
-            typed["block"] = cells.names(table["block"])
-    refuse(typed["count"] < 0, typed["count"], "a count cannot be {}. Correct it.")
-    if "trial" in table:
-        typed["trial"] = cells.whole_numbers(table["trial"])
-    if "most_likely" in table:
-        typed["most_likely"] = category("most_likely", CHOICES, "a category from A to L, or not-A")
-    if "criterion_window" in table:
-        typed["criterion_window"] = cells.numbers(table["criterion_window"])
-    if "simulated" in table:
-        typed["simulated"] = cells.flags(table["simulated"], default=False)
-
+def _phases(column: pd.Series) -> pd.Series:
     cure = '{} is not study, learn or test. Say which it is with `labels={"test": "YOURS"}`.'
-    trials = table.assign(**typed, phase=cells.labels(column("phase"), PHASES, cure))
-    if trials["phase"].hasnans:
-        if trials["phase"].notna().any():
-            blank = trials["phase"].isna() & trials["category"].isna() & ~responded(trials)
-            refuse(blank, trials["phase"], _NO_VALUE)
+    return cells.labels(column, PHASES, cure)
+
+
+def _probabilities(column: pd.Series) -> pd.Series:
+    values = cells.numbers(column)
+    cure = f'Read percentages with `divide={{"{column.name}": 100}}`.'
+    refuse((values < 0) | (values > 1), values, "{} is not a probability from 0 to 1. " + cure)
+    return values
+
+
+def _blocks(column: pd.Series) -> pd.Series:
+    try:
+        return cells.whole_numbers(column, empty=True)
+    except BadCell:  # Some labs name their blocks.
+        return cells.names(column)
+
+
+_TYPES: dict[str, Callable[[pd.Series], pd.Series]] = {
+    **dict.fromkeys(("participant", "condition", "stage", "item", "rt_lost"), cells.names),
+    **dict.fromkeys(("category", "choice", "most_likely"), _categories),
+    **dict.fromkeys(("rating", "confidence"), _probabilities),
+    **dict.fromkeys(("rt_ms", "criterion_window"), cells.numbers),
+    "trial": cells.whole_numbers,
+    "phase": _phases,
+    "block": _blocks,
+    "count": partial(cells.whole_numbers, default=1),
+    "included": partial(cells.flags, default=True),
+    "simulated": partial(cells.flags, default=False),
+}
+
+
+def _typed(table: pd.DataFrame) -> pd.DataFrame:
+    features = feature_columns(table)
+    absent = [name for name in ("condition", "phase", *AFTER_FEATURES) if name not in table]
+    table = table.assign(**dict.fromkeys(absent, np.nan))
+    types = _TYPES | dict.fromkeys(features, cells.numbers)
+    trials = table.assign(**{name: types[name](table[name]) for name in types if name in table})
+    if trials["condition"].isna().all():
+        trials["condition"] = trials["condition"].fillna(ONE_CONDITION)
+    for name in ("participant", "condition", *(features or ["item"])):
+        named = trials["item"].notna() if name in features and "item" in trials else False
+        refuse(trials[name].isna() & ~np.asarray(named), trials[name], _NO_VALUE)
+    refuse(trials["count"] < 0, trials["count"], "a count cannot be {}. Correct it.")
+    if "rt_lost" in trials:
+        trials["rt_ms"] = trials["rt_ms"].mask(trials["rt_lost"].notna())
+    if (unsaid := trials["phase"].isna()).any():
         kind = np.where(trials["category"].isna(), 2, responded(trials))
-        inferred = pd.array(list(KINDS), dtype="str").take(kind)
-        trials["phase"] = trials["phase"].fillna(pd.Series(inferred))
+        if not unsaid.all():
+            refuse(unsaid & (kind == 2) & ~responded(trials), trials["phase"], _NO_VALUE)
+        trials["phase"] = trials["phase"].mask(unsaid, pd.array(KINDS, dtype="str").take(kind))
     return trials
 
 
@@ -245,10 +224,10 @@ def _check_people(trials: pd.DataFrame, person: np.ndarray) -> None:
 def _check_same(column: pd.Series, first_row: np.ndarray, rule: str) -> None:
     codes = pd.factorize(column)[0]
     if (differs := codes != codes[first_row]).any():
-        row = int(differs.argmax())
-        other = int(first_row[row])
-        problem = f"{shown(column.iloc[row])} differs from {shown(column.iloc[other])}. {rule}"
-        raise BadCell(row, str(column.name), problem, other)
+        both = column.iloc[[differs.argmax(), first_row[differs.argmax()]]]
+        raise BadCell(
+            column.name, f"{' differs from '.join(map(shown, both))}. {rule}", *both.index
+        )
 
 
 def _check_phases(trials: pd.DataFrame, has_feedback: bool) -> None:
@@ -280,12 +259,8 @@ def _check_choices(trials: pd.DataFrame) -> None:
     in_a_row = takewhile({"A", "B", *shown_ones, *chosen}.__contains__, LETTERS)
     last = max(shown_ones.intersection(LETTERS).union(in_a_row))
     if beyond := [letter for letter in LETTERS if letter > last and letter in chosen]:
-        refuse(
-            trials["choice"].isin(beyond),
-            trials["choice"],
-            "{} is chosen, but is not one of the categories. Correct it, or say which it is with "
-            + _LABEL,
-        )
+        problem = "{} is chosen, but is not one of the categories. " + _LABEL
+        refuse(trials["choice"].isin(beyond), trials["choice"], problem)
 
 
 def _in_order(trials: pd.DataFrame, person: np.ndarray) -> pd.DataFrame:
@@ -296,10 +271,10 @@ def _in_order(trials: pd.DataFrame, person: np.ndarray) -> pd.DataFrame:
     order = np.lexsort((number, person))
     repeated = (np.diff(person[order]) == 0) & (np.diff(number[order]) == 0)
     if repeated.any():
-        earlier, row = map(int, order[repeated.argmax() :][:2])
+        earlier, row = order[repeated.argmax() :][:2]
         problem = (
             f"participant {shown(trials['participant'].iloc[row])} has trial {number[row]} twice. "
             'Remove the copy, or number the rows in file order with `columns={"trial": ""}`.'
         )
-        raise BadCell(row, "trial", problem, earlier)
-    return trials.take(order).reset_index(drop=True)
+        raise BadCell("trial", problem, *trials.index[[row, earlier]])
+    return trials.take(order)
