@@ -153,6 +153,8 @@ def numbers(column: pd.Series) -> pd.Series:
 
 def whole_numbers(column: pd.Series, default: int | None = None, empty: bool = False) -> pd.Series:
     """With `empty`, cells may be empty, and the column is then of floats."""
+    if column.dtype == "int64":
+        return column
     values = numbers(column) if default is None else numbers(column).fillna(default)
     wrong = (values != values.round()) | (values.abs() > 2**53)
     if empty:

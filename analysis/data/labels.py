@@ -99,16 +99,12 @@ def refuse_answer_keys(table: pd.DataFrame) -> None:
         values = table[name].unique() if name == "stage" or not is_standard(name) else []
         tests = [v for v in values[:20] if isinstance(v, str) and _TEST.match(v.casefold())]
         if tests and len(values) > 1:
-            others = [v for v in values if isinstance(v, str) and v not in tests][:1]
-            asked = {"learn": others[0]} if others and folded(others[0]) not in PHASES else {}
-            asked |= {"test": tests[0]} if folded(tests[0]) not in PHASES else {}
-            also = f" and `labels={json.dumps(asked, ensure_ascii=False)}`" if asked else ""
             refuse(
                 table[name].isin(tests) & (table["category"].map(_word) != ""),
                 table[name],
                 "{} looks like a test row, but it has a category and would be read as learning "
-                f'with feedback. If it had none, give `columns={{"phase": "{name}"}}`{also}; if '
-                'it had, `columns={"phase": ""}`.',
+                f'with feedback. If it had none, give `columns={{"phase": "{name}"}}`; if it had, '
+                '`columns={"phase": ""}`.',
             )
 
 

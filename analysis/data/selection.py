@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -13,35 +12,26 @@ from categorylab.analysis.data.trials import is_feature
 from categorylab.analysis.errors import AnalysisError
 
 
-@dataclass(frozen=True)
-class Rule:
-    column: str
-    values: frozenset[str]
-    wanted: bool
+def _column(rule: str) -> str:
+    if "=" not in rule:
+        raise AnalysisError(f"Write `keep=` as COLUMN=VALUE or COLUMN!=VALUE, not {rule!r}.")
+    return rule.partition("=")[0].removesuffix("!")
 
-    @classmethod
-    def parse(cls, text: str) -> "Rule":
-        """`COLUMN=V1,V2` or `COLUMN!=V1,V2`. No value stands for an empty cell."""
-        column, equals, values = text.partition("=")
-        if not equals:
-            raise AnalysisError(f"Write `keep=` as COLUMN=VALUE or COLUMN!=VALUE, not {text!r}.")
-        spellings = frozenset(map(folded, [values, *values.split(",")]))
-        return cls(column_key(column.removesuffix("!")), spellings, not column.endswith("!"))
 
-    def holds(self, column: pd.Series) -> np.ndarray:
-        codes, values = pd.factorize(column)
-        named = set(map(self._meaning, self.values))
-        listed = [self._meaning(spelling) in named for spelling in (*map(folded, values), "")]
-        return np.array(listed)[codes] == self.wanted
+def _holds(rule: str, column: pd.Series) -> np.ndarray:
+    """For `COLUMN=V1,V2` or `COLUMN!=V1,V2`. No value stands for an empty cell."""
 
-    def _meaning(self, spelling: str) -> str | float | bool:
+    def meaning(value: object) -> str | float | bool:
         """A feature's -99 is -99.0 and false is FALSCH, but participant 007 is not 7."""
-        if self.column in ("included", "simulated"):
-            return FLAGS.get(spelling, spelling)
-        number = spelling.replace(",", ".").replace("−", "-")
-        return (
-            float(number) if is_feature(self.column) and re.fullmatch(NUMBER, number) else spelling
-        )
+        word = folded(value)
+        if column.name in ("included", "simulated"):
+            return FLAGS.get(word, word)
+        number = word.replace(",", ".").replace("−", "-")
+        return float(number) if is_feature(column.name) and re.fullmatch(NUMBER, number) else word
+
+    name, _, values = rule.partition("=")
+    named, (codes, held) = set(map(meaning, [values, *values.split(",")])), pd.factorize(column)
+    return np.array([meaning(value) in named for value in (*held, "")])[codes] != name.endswith("!")
 
 
 def matching_rows(
@@ -49,19 +39,16 @@ def matching_rows(
 ) -> np.ndarray:
     """A mask of the rows that meet every rule. Meeting none is an error about `name`."""
     kept = np.ones(len(table), bool)
-    for text in keep:
-        rule = Rule.parse(text)
-        if rule.column not in table:
-            asked = text.partition("=")[0].removesuffix("!")
+    for rule in keep:
+        if (column := table.get(column_key(_column(rule)))) is None:
             raise AnalysisError(
-                f"{name} has no column `{asked}` to choose rows by, "
+                f"{name} has no column `{_column(rule)}` to choose rows by, "
                 f"only {', '.join(header or table.columns)}."
             )
-        before = kept
-        kept = kept & rule.holds(table[rule.column])
+        before, kept = kept, kept & _holds(rule, column)
         if not kept.any():
-            values = ", ".join(map(shown, table[rule.column][before].unique()[:12]))
-            raise AnalysisError(f"{name}: no row has {text}. That column holds {values}.")
+            values = ", ".join(map(shown, column[before].unique()[:12]))
+            raise AnalysisError(f"{name}: no row has {rule}. That column holds {values}.")
     return kept
 
 
@@ -73,8 +60,8 @@ def chosen_participants(
     Someone without trials stays if they meet the rules that this table can answer.
     """
     kept = ~participants["participant"].isin(before.unique()).to_numpy()
-    for rule in map(Rule.parse, keep):
-        if rule.column in participants:
-            kept &= rule.holds(participants[rule.column])
+    for rule in keep:
+        if (key := column_key(_column(rule))) in participants:
+            kept &= _holds(rule, participants[key])
     kept |= participants["participant"].isin(after.unique()).to_numpy()
     return participants[kept].reset_index(drop=True)

@@ -118,10 +118,6 @@ def prepare_trials(table: pd.DataFrame) -> pd.DataFrame:
     _check_people(trials, person)
     _check_phases(trials, has_feedback="category" in table)
     _check_choices(trials)
-    if "trial" not in trials:
-        trials["trial"] = trials.groupby(person).cumcount() + 1
-    standard = [*BEFORE_FEATURES, *features, *AFTER_FEATURES]
-    trials = trials[standard + [name for name in trials if name not in standard]]
     return _in_order(trials, person).reset_index(drop=True)
 
 
@@ -164,8 +160,8 @@ def _blocks(column: pd.Series) -> pd.Series:
         return cells.names(column)
 
 
+_NAMES = ("participant", "condition", "stage", "item", "rt_lost")
 _TYPES: dict[str, Callable[[pd.Series], pd.Series]] = {
-    **dict.fromkeys(("participant", "condition", "stage", "item", "rt_lost"), cells.names),
     **dict.fromkeys(("category", "choice", "most_likely"), _categories),
     **dict.fromkeys(("rating", "confidence"), _probabilities),
     **dict.fromkeys(("rt_ms", "criterion_window"), cells.numbers),
@@ -179,16 +175,24 @@ _TYPES: dict[str, Callable[[pd.Series], pd.Series]] = {
 
 
 def _typed(table: pd.DataFrame) -> pd.DataFrame:
-    features = feature_columns(table)
-    absent = [name for name in ("condition", "phase", *AFTER_FEATURES) if name not in table]
-    table = table.assign(**dict.fromkeys(absent, np.nan))
-    types = _TYPES | dict.fromkeys(features, cells.numbers)
-    trials = table.assign(**{name: types[name](table[name]) for name in types if name in table})
-    if trials["condition"].isna().all():
-        trials["condition"] = trials["condition"].fillna(ONE_CONDITION)
+    features, empty = feature_columns(table), pd.Series(np.nan, table.index)
+    columns = dict.fromkeys([*BEFORE_FEATURES, *features, *AFTER_FEATURES], empty) | dict(table)
+
+    def convert(types: dict[str, Callable[[pd.Series], pd.Series]]) -> None:
+        columns.update({k: to(columns[k].rename(k)) for k, to in types.items() if k in columns})
+
+    # A row that is no trial gets its own advice, before any other fault of it.
+    convert(dict.fromkeys(_NAMES, cells.names) | dict.fromkeys(features, cells.numbers))
+    if columns["condition"].isna().all():
+        columns["condition"] = columns["condition"].fillna(ONE_CONDITION)
+    unnamed = columns.get("item", empty).isna().to_numpy()
     for name in ("participant", "condition", *(features or ["item"])):
-        named = trials["item"].notna() if name in features and "item" in trials else False
-        refuse(trials[name].isna() & ~np.asarray(named), trials[name], _NO_VALUE)
+        lacking = columns[name].isna().to_numpy()
+        refuse(lacking & unnamed if name in features else lacking, columns[name], _NO_VALUE)
+    if "trial" not in table:
+        columns["trial"] = empty.groupby(columns["participant"].array).cumcount() + 1
+    convert(_TYPES)
+    trials = pd.DataFrame(columns, copy=False)
     refuse(trials["count"] < 0, trials["count"], "a count cannot be {}. Correct it.")
     if "rt_lost" in trials:
         trials["rt_ms"] = trials["rt_ms"].mask(trials["rt_lost"].notna())
@@ -232,7 +236,7 @@ def _check_same(column: pd.Series, first_row: np.ndarray, rule: str) -> None:
 
 def _check_phases(trials: pd.DataFrame, has_feedback: bool) -> None:
     """A learn row has no category where the feedback did not give it away."""
-    is_study, is_test = trials["phase"] == "study", trials["phase"] == "test"
+    is_study, is_test = ((trials["phase"] == kind).to_numpy() for kind in ("study", "test"))
     refuse(
         (is_study if has_feedback else ~is_test) & trials["category"].isna(),
         trials["category"],
