@@ -1,13 +1,14 @@
 """The numbers behind the two papers' model figures, from the models alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.fitting import belief, predict
+from categorylab.analysis.fitting import predict, prediction_table
 from categorylab.analysis.models.people import People
 from categorylab.analysis.papers.jarecki import environments
 
@@ -30,63 +31,51 @@ ONE_FEATURE = "001, 010, 100"
 
 def theory_tables(learners: int = LEARNERS, seed: int = 0) -> dict[str, pd.DataFrame]:
     """Every figure's numbers, by the figure's name."""
-    appendix = learning_curves(APPENDIX_PIS, APPENDIX_DELTAS, learners, seed=seed, pool=True)
-    return hendrickson_tables() | {
-        "jarecki_fig2": environments.classifications(),
-        "jarecki_fig3": environments.parameters(),
-        "jarecki_fig4": learning_curves(learners=learners, seed=seed),
-        "jarecki_figA1": appendix[appendix["measure"] == "accuracy"].reset_index(drop=True),
-    }
+    return {name: make() for name, make in recipes(learners, seed).items()}
 
 
-def hendrickson_tables() -> dict[str, pd.DataFrame]:
-    """Each has `panel`, `curve` (a category), `n_examples`, `x1` and `value`."""
-    strength_a, strength_b = _strength(_of_a("gcm", GCM)), _strength(_of_b("gcm", GCM))
-    strong, weak = "bayesian-strong", "bayesian-weak"
-    figures = {
-        1: {"a": pd.concat([strength_a, strength_b]), "b": _of_a("gcm", GCM, B_EXAMPLES)},
-        2: {"a": strength_a, "b": _of_a("gcm", GCM)},
-        3: {"a": _four_hypotheses(4), "b": _four_hypotheses(12), "c": _of_a(strong, {})},
-        4: {
-            "a": pd.concat([_of_a(strong, {}), _of_b(strong, {})]),
-            "b": _of_a(f"{strong}-base-rates", BASE_RATES, B_EXAMPLES),
-        },
-        8: {
-            "a": _of_a(weak, {}),
-            "b": _of_a(weak, {}, B_EXAMPLES),
-            "c": _of_a(f"{weak}-base-rates", BASE_RATES, B_EXAMPLES),
-        },
-        9: {
-            "a": _of_a(weak, {}, B_EXAMPLES),
-            "b": _of_a(f"{weak}-base-rates", BASE_RATES, B_EXAMPLES),
-            "c": _of_a(strong, {}, B_EXAMPLES),
-        },
-        11: {"a": _of_a("gcm-scaled-threshold", GCM)},
-    }
+def recipes(learners: int, seed: int) -> dict[str, Callable[[], pd.DataFrame]]:
+    strong, weak, two = "bayesian-strong", "bayesian-weak", B_EXAMPLES
+    strong_rates, weak_rates = f"{strong}-base-rates", f"{weak}-base-rates"
+    appendix = partial(
+        learning_curves, APPENDIX_PIS, APPENDIX_DELTAS, learners, seed=seed, pool=True
+    )
     return {
-        f"hendrickson_fig{number}": pd.concat(parts, names=["panel"])
-        .reset_index("panel")
-        .reset_index(drop=True)
-        for number, parts in figures.items()
+        "hendrickson_fig1": lambda: _panels(_strength(_of_both("gcm")), _of_a("gcm", two)),
+        "hendrickson_fig2": lambda: _panels(_strength(_of_a("gcm")), _of_a("gcm")),
+        "hendrickson_fig3": lambda: _panels(*map(_four_hypotheses, A_EXAMPLES), _of_a(strong)),
+        "hendrickson_fig4": lambda: _panels(_of_both(strong), _of_a(strong_rates, two)),
+        "hendrickson_fig8": lambda: _panels(_of_a(weak), _of_a(weak, two), _of_a(weak_rates, two)),
+        "hendrickson_fig9": lambda: _panels(*(_of_a(m, two) for m in (weak, weak_rates, strong))),
+        "hendrickson_fig11": lambda: _panels(_of_a("gcm-scaled-threshold")),
+        "jarecki_fig2": environments.classifications,
+        "jarecki_fig3": environments.parameters,
+        "jarecki_fig4": partial(learning_curves, learners=learners, seed=seed),
+        "jarecki_figA1": lambda: appendix().query("measure == 'accuracy'").reset_index(drop=True),
     }
 
 
-def _curve(
-    model: str, parameters: Mapping[str, float], a: Sequence[float], b: Sequence[float] = ()
-) -> pd.DataFrame:
+def _panels(*curves: pd.DataFrame) -> pd.DataFrame:
+    """With `panel`, `curve` (a category), `n_examples`, `x1` and `value`."""
+    table = pd.concat(curves, keys=list("abc"[: len(curves)]), names=["panel"])
+    return table.reset_index("panel").reset_index(drop=True)
+
+
+def _curve(model: str, a: Sequence[float], b: Sequence[float] = ()) -> pd.DataFrame:
+    parameters = GCM if "gcm" in model else BASE_RATES if "base-rates" in model else {}
     labels = ["A"] * len(a) + ["B"] * len(b) + [None] * len(VALUES)
     trials = pd.DataFrame({"participant": "model", "x1": [*a, *b, *VALUES], "category": labels})
     p_a = predict(trials, model, parameters).to_numpy()[-len(VALUES) :]
     return pd.DataFrame({"curve": "A", "n_examples": len(a), "x1": VALUES, "value": p_a})
 
 
-def _of_a(model: str, parameters: Mapping[str, float], b: Sequence[float] = ()) -> pd.DataFrame:
-    return pd.concat(_curve(model, parameters, a, b) for a in A_EXAMPLES.values())
+def _of_a(model: str, b: Sequence[float] = ()) -> pd.DataFrame:
+    return pd.concat(_curve(model, a, b) for a in A_EXAMPLES.values())
 
 
-def _of_b(model: str, parameters: Mapping[str, float]) -> pd.DataFrame:
-    """Generalization from B's examples, as the only category."""
-    return _curve(model, parameters, B_EXAMPLES).assign(curve="B")
+def _of_both(model: str) -> pd.DataFrame:
+    """Generalization from each category's examples, as if it were the only one."""
+    return pd.concat([_of_a(model), _curve(model, B_EXAMPLES).assign(curve="B")])
 
 
 def _strength(curves: pd.DataFrame) -> pd.DataFrame:
@@ -134,11 +123,14 @@ def learning_curves(
         last_trial = np.minimum(-(-drawn["trial"] // TRIALS_A_BIN) * TRIALS_A_BIN, trials)
         stimulus = drawn["stimulus"].mask(pool & (drawn["p_a"] < 0.5), ONE_FEATURE)
         for pi, delta in product(pis, deltas):
-            p_a = predict(drawn, "disc-lm", {"pi": pi, "delta": delta})
-            chooses_a = People().chances(np.column_stack([p_a, 1 - p_a]), maximise=True)[:, 0]
+            fits = pd.DataFrame(
+                [{"participant": "all", "pooled": "study", "pi": pi, "delta": delta}]
+            )
+            found = prediction_table(drawn, "disc-lm", fits)
+            chooses_a = People().chances(found[["p_a", "p_b"]].to_numpy(), maximise=True)[:, 0]
             measures = {
                 "accuracy": (0.5 + (2 * chooses_a - 1) * (drawn["p_a"] - 0.5), stimulus),
-                "belief": (belief(drawn, pi, delta), pd.Series("all", drawn.index)),
+                "belief": (found["belief"], pd.Series("all", drawn.index)),
             }
             for measure, (values, group) in measures.items():
                 bins = values.groupby([group.rename("stimulus"), last_trial.rename("last_trial")])

@@ -4,6 +4,7 @@ Each module in `commands` defines one `command`, named after the module, and imp
 inside it, so that `--help` stays quick.
 """
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -24,6 +25,8 @@ class Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        # Importing and drawing make many objects and few cycles, so collecting often is a waste.
+        gc.set_threshold(100_000)
         return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

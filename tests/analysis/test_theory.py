@@ -11,8 +11,8 @@ from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.papers.jarecki import environments
 from categorylab.analysis.papers.theory import (
     PIS,
-    hendrickson_tables,
     learning_curves,
+    recipes,
     theory_tables,
 )
 from categorylab.analysis.papers.theory_figures import theory_figures
@@ -23,7 +23,7 @@ RARE = ["001", "010", "100"]
 
 @pytest.fixture(scope="module")
 def curves():
-    tables = hendrickson_tables()
+    tables = {name: make() for name, make in recipes(1, 0).items() if "hendrickson" in name}
 
     def curve(figure, panel, n, name="A"):
         table = tables[f"hendrickson_fig{figure}"]
@@ -182,7 +182,7 @@ def test_the_command_writes_each_figure_with_its_numbers():
 
 
 def test_experiment_three_may_leave_widen_or_narrow_the_category():
-    curves = hendrickson_tables()["hendrickson_fig9"].query("0.45 <= x1 <= 0.7")
+    curves = recipes(1, 0)["hendrickson_fig9"]().query("0.45 <= x1 <= 0.7")
     means = curves.pivot_table("value", "panel", "n_examples")
     assert np.sign((means[12] - means[4]).round(9)).tolist() == [0, 1, -1]
 

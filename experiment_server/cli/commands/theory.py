@@ -1,6 +1,8 @@
 """`categorylab theory`."""
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -32,16 +34,21 @@ def command(output: Path, kinds: tuple[str, ...], learners: int, seed: int) -> N
     Hendrickson et al.'s Figs. 1–4, 8, 9 and 11, and Jarecki et al.'s Figs. 2–4 and A1, from the
     models alone, each with its numbers as CSV.
     """
-    from categorylab.analysis.data.writing import write_csv
-    from categorylab.analysis.papers.theory import theory_tables
-    from categorylab.analysis.papers.theory_figures import theory_figures
-    from categorylab.analysis.report.style import save
+    from categorylab.analysis.papers.theory import recipes
+    from categorylab.analysis.parallel import Runner
     from categorylab.experiment_server.cli.terminal import progress_bar
 
+    jobs = list(recipes(learners, seed).items())[::-1]  # The slowest start first.
     with progress_bar("Simulating and drawing") as progress:
-        tables = theory_tables(learners, seed)
-        for done, (name, figure) in enumerate(theory_figures(tables), 1):
-            save(figure, output, name, kinds)
-            write_csv(tables[name], output / f"{name}.csv")
-            progress(done, len(tables))
-    click.echo(f"Wrote {len(tables)} figures and their numbers to {output}.")
+        Runner(progress=progress).map(partial(_write, output.absolute(), kinds), jobs)
+    click.echo(f"Wrote {len(jobs)} figures and their numbers to {output}.")
+
+
+def _write(output: Path, kinds: tuple[str, ...], job: tuple[str, Any]) -> None:
+    from categorylab.analysis.data.writing import write_csv
+    from categorylab.analysis.papers.theory_figures import theory_figures
+    from categorylab.analysis.report.style import save
+
+    name, table = job[0], job[1]()
+    save(dict(theory_figures({name: table}))[name], output, name, kinds)
+    write_csv(table, output / f"{name}.csv")
