@@ -183,13 +183,15 @@ def _bonus(bonus: Any) -> str:
 
 def _stage(stage: Stage, study: Study, condition: Any) -> str:
     length = describe(stage._replace(settings=())).removeprefix(f"{stage.kind}, ")
-    phase = getattr(study.design, "phases", {}).get(stage.name)
+    design: Any = study.design
+    phase = getattr(design, "phases", {}).get(stage.name)
     if stage.kind == "study":
         text = f"studied {length}, each with its label."
     else:
         response = phase.response if phase else getattr(condition, "response_type", "choice")
         text = f"did {length}. On each trial they {RESPONSES[response]}"
-        text += " and rated their confidence" * bool(phase and phase.confidence)
+        if phase and phase.confidence:
+            text += f" and rated their confidence from 1 to {design.confidence_points}"
         feedback = phase.feedback_given if phase else stage.kind == "learn" and "full"
         text += f", and got feedback {FEEDBACK[feedback]}." if feedback else ", without feedback."
     return f"{text} {_timing(phase)}" if phase else text

@@ -4,13 +4,14 @@ To add a section, add its tables in `_analysed` and its module to `SECTIONS`.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from categorylab.analysis.data.headcount import Headcount
+from categorylab.analysis.data.headcount import Headcount, responded
 from categorylab.analysis.data.trials import categories, feature_columns, is_export, is_standard
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.models import Model, get_model
@@ -30,9 +31,9 @@ from categorylab.analysis.report.sections import (
     transfer,
 )
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, check_scale
+from categorylab.analysis.stats.critical_range import critical_range
 from categorylab.analysis.stats.effects import Comparer
 from categorylab.analysis.stats.gradient_contrasts import line_findings
-from categorylab.analysis.stats.gradients import CRITICAL_RANGE, range_in_data_units, responses
 from categorylab.analysis.stats.learning import learning_findings
 from categorylab.analysis.stats.model_fits import model_findings, prediction_findings
 from categorylab.analysis.stats.parameters import parameter_findings
@@ -77,7 +78,8 @@ def contrast(trials: SourceLike, *, models: Sequence[str | Model] = (), **option
     - `factors`: the columns of a table that hold its factors; a study's file names its own.
     - `criterion`: `(9, 10)` finds the trials to 9 right of the last 10, whatever ended a stage.
     - `prior_scale`: of the Bayes factors' prior on fixed effects.
-    - `critical_range`: the values of a gradient that are compared.
+    - `critical_range`: the values of a gradient that are compared, by default those between the
+      two categories.
     - `paper`: "hendrickson", "jarecki" or "none", in place of what the source says of itself.
     - `criterion_window`, `compare_with`, `name`: for Jarecki et al.'s tables, how sessions ended
       (0 for no criterion), further studies for trials to criterion, and this one's name among them.
@@ -146,11 +148,16 @@ def _analysed(
     options, limits = {"Prior scale": f"{asked.prior_scale:g}"}, None
 
     if _has_gradient(trials, paper, asked):
-        limits = range_in_data_units(trials, asked.critical_range or CRITICAL_RANGE)
+        about_range: list[str] = []
+        # A range that was asked for and cannot be is an error, not a gap.
+        with nullcontext() if asked.critical_range else findings.attempt("comparison of gradients"):
+            limits = critical_range(trials, asked.critical_range, about_range)
+            options["Critical range"] = "{:g} to {:g}".format(*limits)
         with findings.attempt("gradients"):
             line_findings(trials, limits, asked.prior_scale, findings)
-            intercept_findings(trials, limits, asked.prior_scale, findings)
-        options["Critical range"] = "{:g} to {:g}".format(*limits)
+            if limits:
+                intercept_findings(trials, limits, asked.prior_scale, findings)
+        findings.notes += about_range
     if paper == "jarecki" or (paper is None and jarecki.applies(trials)):
         name, others = _others(source, asked, how)
         trials = jarecki.findings_of(trials, asked.criterion_window, name, others, findings)
@@ -170,11 +177,13 @@ def _analysed(
     missed = excluded_for_missing_it(everyone, findings)
     tried = pd.concat([rows, staged(missed)], ignore_index=True) if len(missed) else rows
     criterion_findings(tried, asked.criterion, findings)
+    if asked.criterion:
+        options["Criterion"] = "{} right of the last {}".format(*asked.criterion)
     if "gradients" not in findings or "confidence" in rows or _test_stages(rows) > 1:
         transfer_findings(rows, comparer)
     time_findings(rows, comparer)
     if fitted == [] and "pi_distribution" in findings:  # The paper has fitted its own.
-        fits = findings.tables()["model_fits"][["participant", "pi", "delta"]]
+        fits = findings["model_fits"][["participant", "pi", "delta"]]
         prediction_findings(trials, rows, ["disc-lm"], fits, findings)
         parameter_findings(trials, ["disc-lm"], factors, findings)
     elif fitted is not None:
@@ -183,7 +192,9 @@ def _analysed(
             parameter_findings(trials, fitted or options["Models"].split("; "), factors, findings)
 
     notes = [*findings.notes, *source.notes]
-    result = Results(findings.tables(), notes, trials, people, source.simulated, options, limits)
+    result = Results(
+        findings.tables(), notes, trials, people, source.simulated, options, limits, factors
+    )
     sections = filter(None, (part.section(result) for part in SECTIONS))
     possible = [name for part in (*SECTIONS, method) for name in part.LAYOUTS]
     return replace(result, sections=list(sections), possible_tables=possible)
@@ -202,7 +213,8 @@ def _paper(source: Source, asked: ContrastOptions) -> str | None:
 
 def _has_gradient(trials: pd.DataFrame, paper: str | None, asked: ContrastOptions) -> bool:
     along_one = feature_columns(trials) == ["x1"] and not trials["x1"].hasnans
-    possible = along_one and bool(responses(trials)) and len(categories(trials)) <= 2
+    tested = (responded(trials) & (trials["phase"] == "test")).any()
+    possible = along_one and tested and len(categories(trials)) <= 2
     wanted = paper == "hendrickson" or asked.critical_range is not None
     if not possible and (asked.critical_range or asked.paper == "hendrickson"):
         raise AnalysisError(

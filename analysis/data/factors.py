@@ -13,9 +13,14 @@ Factors = Mapping[str, Mapping[str, str]]  # each condition's level of each fact
 
 
 class Difference(NamedTuple):
-    name: str
+    first: str
+    second: str
     factor: str  # empty between two conditions
     weights: dict[str, float]  # of the conditions' means
+
+    @property
+    def name(self) -> str:
+        return difference_name(self.first, self.second)
 
 
 def factor_levels(trials: pd.DataFrame, factors: Factors | Sequence[str]) -> Factors:
@@ -49,10 +54,9 @@ def differences(conditions: Sequence[str], factors: Factors) -> Iterator[Differe
         for first, second in combinations(levels.unique(), 2):
             signs = ((levels == second) * 1 - (levels == first)) / (levels == first).sum()
             weights = {name: sign for name, sign in zip(conditions, signs, strict=True) if sign}
-            name = difference_name(f"{factor} {first}", f"{factor} {second}")
-            yield Difference(name, factor, weights)
+            yield Difference(f"{factor} {first}", f"{factor} {second}", factor, weights)
     for first, second in combinations(conditions, 2):
-        yield Difference(difference_name(first, second), "", {first: -1, second: 1})
+        yield Difference(first, second, "", {first: -1, second: 1})
 
 
 def difference_name(first: str, second: str) -> str:

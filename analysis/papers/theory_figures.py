@@ -9,7 +9,16 @@ from matplotlib.figure import Figure
 
 from categorylab.analysis.papers.jarecki.environment_figures import classifier_cubes, parameter_bars
 from categorylab.analysis.papers.theory import A_EXAMPLES, B_EXAMPLES, ONE_FEATURE
-from categorylab.analysis.report.style import FAINT, GREY, INK, PAGE_WIDTH, panels, series, styled
+from categorylab.analysis.report.style import (
+    FAINT,
+    GREY,
+    INK,
+    PAGE_WIDTH,
+    legend,
+    panels,
+    series,
+    styled,
+)
 
 STRENGTH, MEMBER, CHOICE = "Summed similarity", "P(in the category)", "P(A rather than B)"
 # Each figure's heading, and each panel's title and vertical axis.
@@ -154,7 +163,6 @@ def _learning(axes: Axes, table: pd.DataFrame, parameter: str, symbol: str) -> N
 def _finished(figure: Figure, heading: str) -> Figure:
     for axes in figure.axes[-3:]:
         axes.set_xlabel("Trial (bins of five)")
-    handles, labels = figure.axes[0].get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))
+    legend(figure)
     figure.suptitle(heading)
     return figure

@@ -1,5 +1,7 @@
 """Figures of groups: their parameters, and the models that their people follow."""
 
+import textwrap
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -8,13 +10,14 @@ from matplotlib.figure import Figure
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.hierarchy.group_fits import parts_of
 from categorylab.analysis.fitting.scoring import fitted_by
-from categorylab.analysis.report.numbers import SUPERSCRIPT
+from categorylab.analysis.report.numbers import power_of_ten
 from categorylab.analysis.report.style import (
     FAINT,
     GREY,
     INK,
-    cells,
+    facets,
     legend,
+    log_axis,
     panel_title,
     panels,
     shortened,
@@ -41,19 +44,19 @@ def plot_group(fits: pd.DataFrame) -> Figure:
         raise AnalysisError(f"A figure holds {MOST_PANELS} parameters. Give it part of `.group`.")
     compared = bool((group["quantity"] == "difference").any())
     tallest = group.groupby([*parts, "parameter", "quantity"]).size().max()
-    figure, grid = panels(each.ngroups, 1 + compared, height=0.85 + 0.2 * tallest)
+    figure, grid = panels(each.ngroups, 1 + compared, height=0.85 + 0.3 * tallest)
     for row, (key, own) in zip(grid, each, strict=True):
         title = ", ".join(map(str, key)) + " (not converged)" * (not own["converged"].all())
         locations, differences = (own[own["quantity"] == q] for q in ("location", "difference"))
         _intervals(row[0], locations, panel_title(title, 2), "Median of the population")
         low, high = locations["low"].min(), locations["high"].max()
         if (own["scale"] == "log").any() and high > 20 * low:
-            row[0].set_xscale("log")
+            log_axis(row[0], "x", low, high)
         elif (own["scale"] == "logit").any() and 0 < low < 1 - NEAR_AN_END < high < 1:
             _logit_axis(row[0], low, high)
         if len(differences):
             scale = differences["scale"].iloc[0]
-            _intervals(row[1], differences, "", f"Difference, on the {scale} scale")
+            _intervals(row[1], differences, "", f"Difference ({scale} scale)")
             row[1].axvline(0, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
         elif compared:
             row[1].remove()
@@ -64,7 +67,10 @@ def _intervals(axes: Axes, rows: pd.DataFrame, title: str, label: str) -> None:
     places = np.arange(len(rows))
     axes.hlines(places, rows["low"], rows["high"], color=INK)
     axes.plot(rows["estimate"], places, "o", color=INK)
-    axes.set_yticks(places, [shortened(name) for name in rows["condition"]])
+    names = (textwrap.fill(shortened(n, 64), 32, break_on_hyphens=False) for n in rows["condition"])
+    axes.set_yticks(places, names)
+    if main_effects := (rows["factor"].fillna("") != "").sum():  # They come before the pairs.
+        axes.axhline(main_effects - 0.5, color=FAINT, linewidth=0.8)
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label, title=title)
 
 
@@ -73,34 +79,32 @@ def _logit_axis(axes: Axes, low: float, high: float) -> None:
     axes.set_xscale("logit")
     labels = {0.5: ".5"}
     for digits in range(1, 16):
-        small, power = 10.0**-digits, f"10{str(-digits).translate(SUPERSCRIPT)}"
+        small, power = 10.0**-digits, power_of_ten(-digits)
         labels[small] = f"{small:.3f}".strip("0") if digits < 4 else power
         labels[1 - small] = "." + "9" * digits if digits < 4 else f"1−{power}"
     ticks = sorted(tick for tick in labels if low <= tick <= high)
     ticks = ticks[len(ticks) // 8 :: len(ticks) // 3 + 1]
-    if len(ticks) > 1:
-        axes.set_xticks(ticks, [labels[tick] for tick in ticks])
-        axes.minorticks_off()
+    axes.set_xticks(ticks, [labels[tick] for tick in ticks])
+    axes.minorticks_off()
 
 
 @styled
 def plot_comparison(fits: pd.DataFrame) -> Figure:
     """Each model's expected frequency and protected exceedance probability, by condition."""
     summary = summarise(compare(fits), "condition")
-    each = summary.groupby(["condition", *fitted_by(fits)], sort=False)
-    if summary["model"].nunique() < 2 or each.ngroups > MOST_PANELS:
+    keys = ["condition", *fitted_by(fits)]
+    if summary["model"].nunique() < 2 or summary.groupby(keys).ngroups > MOST_PANELS:
         raise AnalysisError(
             f"This figure needs the fits of two or more models, in at most {MOST_PANELS} groups."
         )
     names = list(fits["model"].unique())
-    figure, drawn = cells(each.ngroups, sharex=True, sharey=True)
-    for axes, (key, own) in zip(drawn, each, strict=True):
+    figure, drawn = facets(summary, keys, sharex=True, sharey=True)
+    for axes, own in drawn:
         own = own.set_index("model").reindex(names)
         axes.barh(range(len(names)), own["frequency"], color=FAINT, label="Expected frequency")
         label = "Protected exceedance probability"
         axes.plot(own["protected_exceedance"], range(len(names)), "D", color=INK, label=label)
         axes.set_yticks(range(len(names)), map(shortened, names))
-        title = panel_title(", ".join(map(str, key)), each.ngroups)
-        axes.set(xlim=(-0.03, 1.03), ylim=(len(names) - 0.5, -0.5), title=title)
+        axes.set(xlim=(-0.03, 1.03), ylim=(len(names) - 0.5, -0.5))
     legend(figure)
     return figure

@@ -4,7 +4,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from categorylab.analysis.data.headcount import Headcount
-from categorylab.analysis.report.numbers import listed, number, percent, short
+from categorylab.analysis.report.numbers import filled, listed, number, paragraph, say
 
 GENDERS = {
     "woman": ("woman", "women"),
@@ -12,6 +12,12 @@ GENDERS = {
     "other": ("person of another gender", "people of another gender"),
     "unsaid": ("who preferred not to say",) * 2,
     "not reported": ("who did not answer",) * 2,
+}
+AGES = {
+    "Age, n reported": "{count:short}",
+    "Age, M (SD)": "{mean:number.1} ({std:number.1})",
+    "Age, median": "{median:short}",
+    "Age, range": "{min:short}–{max:short}",
 }
 
 
@@ -34,17 +40,10 @@ def flow(people: Headcount) -> pd.DataFrame:
 
 
 def demographics(analysed: pd.DataFrame, simulated: bool) -> pd.DataFrame:
-    rows = []
-    if len(ages := _numbers(analysed, "age")):
-        rows += [
-            ("Age, n reported", short(len(ages))),
-            ("Age, M (SD)", f"{number(ages.mean(), 1)} ({number(ages.std(), 1)})"),
-            ("Age, median", short(ages.median())),
-            ("Age, range", f"{short(ages.min())}–{short(ages.max())}"),
-        ]
+    ages = _ages(analysed)
+    rows = [(name, filled(cell, **ages)) for name, cell in AGES.items() if ages["count"]]
     rows += [
-        (f"Gender: {gender}", f"{n} ({percent(n / len(analysed), 0)})")
-        for gender, n in _genders(analysed).items()
+        (f"Gender: {g}", f"{n} ({n / len(analysed):.0%})") for g, n in _genders(analysed).items()
     ]
     if len(seconds := _numbers(analysed, "duration_s")) and not simulated:
         rows.append(("Minutes taken, median", number(seconds.median() / 60, 1)))
@@ -55,24 +54,23 @@ def in_words(people: Headcount, simulated: bool) -> Markup:
     sentences = ["All participants were simulated."] * simulated + [str(people)]
     if len(sizes := people.analysed["condition"].value_counts().sort_index()) > 1:
         sentences.append(f"That left {listed([f'{n:,} in {c}' for c, n in sizes.items()])}.")
-    if len(ages := _numbers(people.analysed, "age")) > 1:
+    if (ages := _ages(people.analysed))["count"] > 1:
+        said = "Those who gave their age were {min:short} to {max:short} years old "
         sentences.append(
-            Markup(
-                "Those who gave their age were {} to {} years old (<i>M</i> = {}, <i>SD</i> = {})."
-            ).format(
-                *map(short, (ages.min(), ages.max())), number(ages.mean(), 1), number(ages.std(), 1)
-            )
+            say(said + "(<i>M</i> = {mean:number.1}, <i>SD</i> = {std:number.1}).", **ages)
         )
     if len(genders := _genders(people.analysed)):
         counts = [f"{n:,} {GENDERS.get(g, (f'“{g}”',) * 2)[n != 1]}" for g, n in genders.items()]
         sentences.append(f"The sample had {listed(counts)}.")
-    return Markup(" ").join(sentences)
+    return paragraph(sentences)
+
+
+def _ages(people: pd.DataFrame) -> pd.Series:
+    return _numbers(people, "age").describe().rename({"50%": "median"})
 
 
 def _numbers(people: pd.DataFrame, column: str) -> pd.Series:
-    if column not in people:
-        return pd.Series(dtype=float)
-    return pd.to_numeric(people[column], errors="coerce").dropna().astype(float)
+    return pd.to_numeric(pd.Series(people.get(column)), errors="coerce").dropna().astype(float)
 
 
 def _genders(people: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from categorylab.analysis.report.style import FAINT, GREY, panels, series, styled
+from categorylab.analysis.report.style import FAINT, GREY, legend, panels, series, styled
 
 TRUTHS = {"effect": "the conditions differ", "no effect": "the null is true"}
 Z_95 = 1.96
@@ -35,9 +35,7 @@ def power_curves(power: pd.DataFrame, target: float) -> Figure:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     for ax in axes.flat[len(curves) :]:
         ax.set_visible(False)
-    handles, labels = axes[0, 0].get_legend_handles_labels()
-    title = "Evidence in simulated studies, with 95% Monte Carlo intervals"
-    figure.legend(handles, labels, loc="outside lower center", ncols=3, title=title)
+    legend(figure, "Evidence in simulated studies, with 95% Monte Carlo intervals")
     return figure
 
 

@@ -7,9 +7,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
 
-from categorylab.analysis.report.style import COLOURS, FAINT, INK, PAGE_WIDTH, panels, styled
+from categorylab.analysis.report.style import (
+    COLOURS,
+    FAINT,
+    INK,
+    PAGE_WIDTH,
+    log_axis,
+    panels,
+    styled,
+)
 
 COLUMNS = 3
 POINTS: dict[bool, dict[str, Any]] = {
@@ -54,12 +61,8 @@ def _panel(ax: Axes, own: pd.DataFrame) -> None:
         ax.set_xticks(range(len(levels)), labels, rotation=90 if len(levels) > 4 else 0)
         ax.set_yticks(range(len(levels)), labels)
     elif scale == "log" and (points > 0).all():
-        ax.set(xscale="log", yscale="log")
-        steps = (1, 2, 5) if points.max() / points.min() < 100 else (1,)
-        for axis in (ax.xaxis, ax.yaxis):
-            axis.set_major_locator(LogLocator(subs=steps, numticks=5))
-            axis.set_major_formatter("{x:g}")
-            axis.set_minor_formatter(NullFormatter())
+        for which in "xy":
+            log_axis(ax, which, points.min(), points.max())
     ends = points.min(), points.max()
     ax.plot(ends, ends, color=FAINT, linewidth=1, zorder=0)
     for loose, look in POINTS.items():

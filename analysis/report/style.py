@@ -5,19 +5,22 @@ Decorate a function that draws with `@styled`, start it with `panels`, give the 
 """
 
 import functools
-import io
 import math
 import re
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.ticker import LogLocator
+
+from categorylab.analysis.data.trials import ONE_CONDITION
 
 PAGE_WIDTH = 6.5  # inches: the text width of a manuscript page
 INK = "#000000"
@@ -44,6 +47,9 @@ SETTINGS: dict[Any, Any] = {
     "axes.titlesize": 9,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # or each drawing measures the axes again to place it
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "xtick.labelsize": 8,
@@ -98,6 +104,27 @@ def cells(n: int, **share: Any) -> tuple[Figure, list[Any]]:
     return figure, list(grid.ravel()[:n])
 
 
+def facets(
+    table: pd.DataFrame, keys: list[str], **share: Any
+) -> tuple[Figure, list[tuple[Any, pd.DataFrame]]]:
+    """A panel for each value of `keys`, with its rows, under the values that tell it apart."""
+    groups = list(table.groupby(keys, sort=False))
+    figure, grid = cells(len(groups), **share)
+    telling = [key for key in keys if table[key].nunique() > 1] or keys[-1:]
+    for axes, (_, rows) in zip(grid, groups, strict=True):
+        title = ": ".join(map(str, rows[telling].iloc[0]))
+        axes.set_title(panel_title(title, len(grid)) * (len(grid) > 1 or title != ONE_CONDITION))
+    return figure, [(axes, rows) for axes, (_, rows) in zip(grid, groups, strict=True)]
+
+
+def each_series(
+    table: pd.DataFrame, key: str, order: Sequence[str], **changed: Any
+) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """The rows of each value of `key`, and a labelled look that follows its place in `order`."""
+    for name, rows in table.groupby(key, sort=False):
+        yield rows, series(list(order).index(name)) | {"label": shortened(name)} | changed
+
+
 def shortened(name: str, width: int = 36) -> str:
     name = re.sub("^_", " _", name)  # A legend skips a label that starts with an underscore.
     return name if len(name) <= width else f"{name[: width // 2]}…{name[-width // 2 + 1 :]}"
@@ -108,16 +135,27 @@ def panel_title(text: str, n_cells: int) -> str:
     return textwrap.fill(shortened(text, 2 * width), width, break_on_hyphens=False)
 
 
-def legend(figure: Figure) -> None:
-    """Below the panels, with each label once."""
+def legend(figure: Figure, title: str | None = None) -> None:
+    """Below the panels, with each label once. One series needs none."""
     handles = {
         label: handle
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    most = max(1, 88 // (max(map(len, handles), default=0) + 8))
+    if len(handles) < 2:
+        return
+    most = max(1, 88 // (max(map(len, handles)) + 8))
     columns = math.ceil(len(handles) / math.ceil(len(handles) / most))
-    figure.legend(handles.values(), handles, loc="outside lower center", ncols=columns)
+    figure.legend(handles.values(), handles, loc="outside lower center", ncols=columns, title=title)
+
+
+def log_axis(axes: Any, which: str, low: float, high: float) -> None:
+    """In plain numbers: matplotlib's own labels need the mathtext that we turn off."""
+    axes.set(**{f"{which}scale": "log"})
+    axis = getattr(axes, f"{which}axis")
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 100 * low else (1,), numticks=5))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
 
 
 def series(index: int) -> dict[str, Any]:
@@ -130,25 +168,17 @@ def series(index: int) -> dict[str, Any]:
 
 
 @styled
-def render(figure: Figure, kind: str) -> bytes:
-    """The figure as an svg, pdf or png file."""
-    buffer = io.BytesIO()
-    with warnings.catch_warnings():
-        if kind == "svg":
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(buffer, format=kind, metadata=NO_DATE.get(kind))
-    # Laying out is half the cost of a file, and once is enough.
-    figure.set_layout_engine("none")
-    return buffer.getvalue()
-
-
 def save(
     figure: Figure, folder: Path, name: str, kinds: Iterable[str] = ("svg", "pdf")
 ) -> list[Path]:
     """Write `folder/name.svg` and `folder/name.pdf`, or the kinds asked for."""
     folder.mkdir(parents=True, exist_ok=True)
-    paths = []
-    for kind in kinds:
-        paths.append(folder / f"{name}.{kind}")
-        paths[-1].write_bytes(render(figure, kind))
+    paths = [folder / f"{name}.{kind}" for kind in kinds]
+    for path in paths:
+        with warnings.catch_warnings():
+            if path.suffix == ".svg":
+                warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure.savefig(path, metadata=NO_DATE.get(path.suffix[1:]))
+        # Laying out is half the cost of a file, and once is enough.
+        figure.set_layout_engine(None)
     return paths

@@ -6,14 +6,25 @@ from typing import Any
 
 import pandas as pd
 
-from categorylab.analysis.report.numbers import (
-    interval,
-    number,
-    probability,
-    short,
-)
+from categorylab.analysis.report.numbers import UNDEFINED, filled
 
-Cell = Callable[[Any], str] | str  # of a row; or the name of a column of text
+Cell = Callable[[Any], str] | str  # of a row; or a template, which without a format is text
+USUAL: dict[str, Cell] = {
+    "Response": "{response_type}",
+    "n": "{n:short}",
+    "Reached it": "{n_reached:d} of {n:d}",
+    "t": "{t:number}",
+    "F": "{F:number}",
+    "df": "{df:short}",
+    "p": "{p:probability}",
+    "p (Holm)": "{p_holm:probability}",
+    "Partial η²": "{partial_eta_squared:bounded}",
+}
+
+
+def usual(*headers: str) -> dict[str, Cell]:
+    """Any other header is the text column of that name."""
+    return {header: USUAL.get(header, f"{{{header.lower()}}}") for header in headers}
 
 
 @dataclass(frozen=True)
@@ -35,21 +46,16 @@ class Shown:
     note: str
 
 
-T_TEST: dict[str, Cell] = {
-    "t": lambda r: number(r.t),
-    "df": lambda r: short(r.df),
-    "p": lambda r: probability(r.p),
-}
+def difference(decimals: int) -> str:
+    return "{difference:#} [{low:#}, {high:#}]".replace("#", f"number.{decimals}")
 
 
 def welch_columns(decimals: int) -> dict[str, Cell]:
     return {
-        "n": lambda r: f"{r.n_first}, {r.n_second}",
-        "Difference [95% CI]": lambda r: (
-            f"{number(r.difference, decimals)} {interval(r.low, r.high, decimals)}"
-        ),
-        **T_TEST,
-        "d [95% CI]": lambda r: f"{number(r.d)} {interval(r.d_low, r.d_high)}",
+        "n": "{n_first:d}, {n_second:d}",
+        "Difference [95% CI]": difference(decimals),
+        **usual("t", "df", "p"),
+        "d [95% CI]": "{d:number} [{d_low:number}, {d_high:number}]",
     }
 
 
@@ -59,22 +65,21 @@ def shown(tables: Mapping[str, pd.DataFrame], layouts: Mapping[str, Layout | Non
     for name, layout in layouts.items():
         if layout is None or len(tables.get(name, ())) < layout.fewest_rows:
             continue
-        table = layout.reshape(tables[name])
-        rows = list(table.itertuples())
+        rows = list(layout.reshape(tables[name]).itertuples())
         columns = {
-            header: [
-                str(getattr(row, cell)) if isinstance(cell, str) else cell(row) for row in rows
-            ]
+            header: [filled(cell, row) if isinstance(cell, str) else cell(row) for row in rows]
             for header, cell in layout.columns.items()
         }
         # A column that says nothing is left out, and a label that all rows share joins the title.
         same = {h: cells[0] for h, cells in columns.items() if len(set(cells)) == 1}
-        dropped = [h for h, cell in same.items() if h in ("Stage", "Condition") or cell == "–"]
+        dropped = [
+            h for h, cell in same.items() if h in ("Stage", "Condition") or cell == UNDEFINED
+        ]
         if same.get("Measure", "?") in layout.title.lower():
             dropped.append("Measure")
         title = layout.title + (f", in {same['Stage']}" if "Stage" in same else "")
         headers = [header for header in columns if header not in dropped]
-        is_text = [isinstance(layout.columns[header], str) for header in headers]
+        is_text = [isinstance(c, str) and ":" not in c for c in map(layout.columns.get, headers)]
         cells = [list(row) for row in zip(*(columns[header] for header in headers), strict=True)]
         found.append(Shown(name, title, headers, is_text, cells, layout.note))
     return found

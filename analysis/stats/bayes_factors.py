@@ -42,6 +42,10 @@ class BayesFactor:
         """Infinite past 1e308, where `log_bf` still holds the answer."""
         return math.exp(self.log_bf) if self.log_bf < math.log(sys.float_info.max) else math.inf
 
+    @property
+    def columns(self) -> dict[str, float]:
+        return {"bf": self.bf, "error": self.error, "log10_bf": self.log_bf / math.log(10)}
+
 
 @dataclass(frozen=True)
 class Difference:

@@ -22,11 +22,8 @@ def welch(first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
     if error < LEAST_SPREAD:
         raise AnalysisError("The participants within each group do not differ at all.")
     test = _t_test(first, second, error, paired=False)
-
-    import pingouin
-
-    d = float(pingouin.compute_effsize(first, second, eftype="cohen"))
-    d_low, d_high = pingouin.compute_esci(d, len(first), len(second), decimals=12)
+    d = float(_quietly("compute_effsize", first, second, eftype="cohen"))
+    d_low, d_high = _quietly("compute_esci", d, len(first), len(second), decimals=12)
     sizes = {"n_first": len(first), "n_second": len(second)}
     spreads = {name: test.pop(name) for name in ("sd_first", "sd_second")}
     return sizes | test | {"d": d, "d_low": d_low, "d_high": d_high} | spreads
@@ -99,7 +96,7 @@ def _complete(means: np.ndarray, groups: np.ndarray) -> pd.DataFrame:
     )
 
 
-def _quietly(test: str, *args: Any, **kwargs: Any) -> pd.DataFrame:
+def _quietly(test: str, *args: Any, **kwargs: Any) -> Any:
     import pingouin
 
     with warnings.catch_warnings():

@@ -12,6 +12,9 @@ from categorylab.analysis.stats.random_effects import COLUMNS, random_effects
 CRITERIA = ("aic", "bic")
 TIE = 1e-4
 KEPT = ["n_trials", "n_parameters", "log_likelihood", *CRITERIA, "cv_log_likelihood", "by"]
+OVER_PEOPLE = {"participant": "size", "best_aic": "sum", "best_bic": "sum"}
+OVER_PEOPLE |= {"aic_weight": "mean", "bic_weight": "mean", "aic": "sum", "bic": "sum"}
+OVER_PEOPLE |= dict.fromkeys(COLUMNS, "first") | {"cv_log_likelihood": "sum"}
 
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
@@ -56,29 +59,16 @@ def summarise(comparison: pd.DataFrame, by: str | Sequence[str] = ()) -> pd.Data
     groups = list(dict.fromkeys([*([by] if isinstance(by, str) else by), *split]))
     n_fitted = comparison.groupby(["participant", *split], dropna=False)["model"].transform("size")
     # A model may apply in one condition only.
-    within = [comparison[name] for name in groups] or np.zeros(len(comparison))
-    complete = comparison[
-        n_fitted == comparison["model"].groupby(within, dropna=False).transform("nunique")
-    ]
-    summary = complete.groupby([*groups, "model"], sort=False, dropna=False).agg(
-        participants=("participant", "size"),
-        best_aic=("best_aic", "sum"),
-        best_bic=("best_bic", "sum"),
-        aic_weight=("aic_weight", "mean"),
-        bic_weight=("bic_weight", "mean"),
-        aic=("aic", "sum"),
-        bic=("bic", "sum"),
-    )
-    within = [complete[name] for name in groups] or [np.zeros(len(complete))]
-    effects = pd.DataFrame(np.nan, complete.index, COLUMNS)
-    for _, own in complete.groupby(within, dropna=False):
+    within = [comparison[name] for name in groups] or [np.zeros(len(comparison))]
+    n_models = comparison["model"].groupby(within, dropna=False).transform("nunique")
+    complete = comparison[n_fitted == n_models].assign(**dict.fromkeys(COLUMNS, np.nan))
+    for _, own in complete.groupby(groups or np.zeros(len(complete)), dropna=False):
         bic = own.pivot(index="participant", columns="model", values="bic")
-        effects.loc[own.index] = random_effects(-bic / 2).loc[own["model"]].to_numpy()
-    each = complete.join(effects).groupby([*groups, "model"], sort=False, dropna=False)
-    summary[COLUMNS] = each[COLUMNS].first()
-    if "cv_log_likelihood" in complete:
-        summary["cv_log_likelihood"] = each["cv_log_likelihood"].sum()
-    return summary.reset_index().sort_values([*groups, "bic"], kind="stable", ignore_index=True)
+        complete.loc[own.index, COLUMNS] = random_effects(-bic / 2).loc[own["model"]].to_numpy()
+    how = {name: how for name, how in OVER_PEOPLE.items() if name in complete}
+    summary = complete.groupby([*groups, "model"], sort=False, dropna=False).agg(how)
+    summary = summary.rename(columns={"participant": "participants"}).reset_index()
+    return summary.sort_values([*groups, "bic"], kind="stable", ignore_index=True)
 
 
 def best_models(fits: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Whether a measure differs by condition, by the study's factors, and by block or item."""
 
-import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import combinations
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from categorylab.analysis.data.cells import in_order
 from categorylab.analysis.data.factors import Factors, crossed, difference_name
+from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.holm import holm
 from categorylab.analysis.stats import classical
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, RANDOM_SCALE, BayesFactor
@@ -18,10 +18,9 @@ from categorylab.analysis.stats.gradients import Gradients
 from categorylab.analysis.stats.missing_cells import adjusted_means, is_confounded
 from categorylab.analysis.stats.mixed_model import cross_products, sum_to_zero_contrasts
 from categorylab.analysis.stats.quadrature import TOLERANCE, Integral, integrate
-from categorylab.analysis.stats.result import Findings
+from categorylab.analysis.stats.result import MOST_CONDITIONS, Findings
 from categorylab.analysis.stats.stages import over_people
 
-MOST_CONDITIONS = 12
 COLUMNS = ["effect", "n", "df1", "df2", "F", "p", "epsilon", "p_corrected", "partial_eta_squared"]
 COLUMNS += ["bf", "log10_bf", "error"]
 
@@ -39,7 +38,7 @@ class Comparer:
         if (means := means.dropna()).empty:
             return
         what = f"{labels['measure']} in {labels['stage']}"
-        data = _matrix(means, within)
+        data = Gradients.of_means(means, within)
         if len(data.conditions) > MOST_CONDITIONS:
             self.findings.notes.append(
                 f"No tests of {what}. At most {MOST_CONDITIONS} conditions can be compared."
@@ -61,15 +60,10 @@ class Comparer:
             for row in _anova(data, own, within, design).to_dict("records"):
                 effects[row["effect"]] = row
         with self.findings.attempt(f"Bayes factors for {what}"):
-            found = (
-                effect_evidence(data.means, data.groups, within, design, self.scale)
-                if within
-                else {}
-            )
-            for name, factor in found.items():
-                row = effects.setdefault(name, {"effect": name, "n": len(own)})
-                row |= {"bf": factor.bf, "log10_bf": factor.log_bf / math.log(10)}
-                row["error"] = factor.error
+            if within:
+                found = effect_evidence(data.means, data.groups, within, design, self.scale)
+                for name, factor in found.items():
+                    effects.setdefault(name, {"effect": name, "n": len(own)}).update(factor.columns)
         table = pd.DataFrame(list(effects.values()), columns=COLUMNS)
         self.findings.add(f"{topic}_effects", table, **labels)
         if topic != "item":
@@ -111,15 +105,6 @@ def effect_evidence(
     }
 
 
-def _matrix(means: pd.Series, within: str) -> Gradients:
-    wide = means.unstack(within) if within else means.to_frame()
-    condition = wide.index.get_level_values("condition")
-    conditions = in_order(condition)
-    groups = pd.Index(conditions).get_indexer(condition)
-    people = wide.index.get_level_values("participant").to_numpy()
-    return Gradients(wide.to_numpy(float), np.arange(wide.shape[1]), people, groups, conditions)
-
-
 def _anova(data: Gradients, own: pd.Series, within: str, design: pd.DataFrame) -> pd.DataFrame:
     if not within:
         table = classical.anova(own.to_numpy(), pd.DataFrame({"condition": data.groups}))
@@ -142,10 +127,10 @@ def _factor_columns(design: pd.DataFrame) -> dict[str, np.ndarray]:
 
 def _pairs(own: pd.Series, conditions: list[str]) -> pd.DataFrame:
     """A pair that has too few people or no spread is left out; the ANOVA's note says why."""
-    tests = Findings()
+    tests = []
     for earlier, later in combinations(conditions, 2):
-        with tests.attempt(""):
+        with suppress(AnalysisError):
             test = classical.welch(own.loc[[later]].to_numpy(), own.loc[[earlier]].to_numpy())
-            tests.add("pairs", test, comparison=difference_name(earlier, later))
-    pairs = tests.tables().get("pairs")
-    return pd.DataFrame() if pairs is None else pairs.assign(p_holm=holm(pairs["p"]))
+            tests.append({"comparison": difference_name(earlier, later)} | test)
+    pairs = pd.DataFrame(tests)
+    return pairs.assign(p_holm=holm(pairs["p"])) if tests else pairs

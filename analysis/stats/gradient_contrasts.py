@@ -1,28 +1,22 @@
 """Comparing conditions on test responses along one feature, after Hendrickson et al. (2019)."""
 
-import math
 from dataclasses import asdict
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.data.factors import difference_name
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.stats.bayes_factors import (
-    bayes_factors,
-    check_scale,
-    posterior_difference,
-)
+from categorylab.analysis.stats.bayes_factors import bayes_factors, posterior_difference
 from categorylab.analysis.stats.boundaries import boundaries, boundary_summary
 from categorylab.analysis.stats.classical import mixed_anova, welch
-from categorylab.analysis.stats.gradients import Gradients, gradients, group_means, responses
+from categorylab.analysis.stats.gradients import Gradients, gradients
 from categorylab.analysis.stats.missing_cells import adjusted_means, is_confounded, shared_values
-from categorylab.analysis.stats.range_check import range_notes
-from categorylab.analysis.stats.result import Findings
+from categorylab.analysis.stats.result import ALL_CONDITIONS, MOST_CONDITIONS, Findings
+from categorylab.analysis.stats.stages import over_people
 
 SENSITIVITY_SCALES = (0.125, 0.25, 0.5, 0.707, 1.0, 2.0)
-ALL_CONDITIONS = "all conditions"
-MAX_CONDITIONS = 12
 CONFOUNDED = (
     "conditions share no value in the critical range, so an effect of condition cannot be told "
     "from an effect of stimulus value."
@@ -30,25 +24,24 @@ CONFOUNDED = (
 
 
 def line_findings(
-    trials: pd.DataFrame, critical_range: tuple[float, float], scale: float, findings: Findings
+    trials: pd.DataFrame, limits: tuple[float, float] | None, scale: float, findings: Findings
 ) -> None:
-    check_scale(scale)
-    for kind, response in responses(trials).items():
-        whole = gradients(trials, response)
-        if len(whole.conditions) > MAX_CONDITIONS:
+    """Without the `limits` of a critical range, the gradients are only described."""
+    for kind, means in gradients(trials).items():
+        whole = Gradients.of_means(means, "x1")
+        if len(whole.conditions) > MOST_CONDITIONS:
             raise AnalysisError(
-                f"At most {MAX_CONDITIONS} conditions can be compared, and the condition column "
+                f"At most {MOST_CONDITIONS} conditions can be compared, and the condition column "
                 f"has {len(whole.conditions)} different names."
             )
-        findings.add("gradients", group_means(whole), response_type=kind)
-        own = boundaries(whole)
-        findings.add("boundaries", own, response_type=kind)
+        findings.add("gradients", over_people(means, ["x1"]).drop(columns="sd"), response_type=kind)
+        findings.add("boundaries", own := boundaries(whole), response_type=kind)
         findings.add(
             "boundary_summary", boundary_summary(own, whole.conditions), response_type=kind
         )
-        with findings.attempt(f"comparison of {kind}s"):
-            _compare(_critical(whole, critical_range, kind, findings), kind, scale, findings)
-    findings.notes += range_notes(trials, critical_range)
+        if limits:
+            with findings.attempt(f"comparison of {kind}s"):
+                _compare(_critical(whole, limits, kind, findings), kind, scale, findings)
 
 
 def _critical(
@@ -85,7 +78,7 @@ def _compare(data: Gradients, kind: str, scale: float, findings: Findings) -> No
     elif len(data.conditions) > 2:
         _models(data, kind, ALL_CONDITIONS, scale, findings)
     for earlier, later in combinations(data.conditions, 2):
-        pair, signed = data.of(earlier, later), f"{later} minus {earlier}"
+        pair, signed = data.of(earlier, later), difference_name(earlier, later)
         if is_confounded(pair):
             findings.notes.append(
                 f"No comparison of {kind}s, {later} vs {earlier}. The {CONFOUNDED}"
@@ -108,8 +101,7 @@ def _models(data: Gradients, kind: str, comparison: str, scale: float, findings:
     with findings.attempt(f"Bayes factors for {kind}s, {comparison}"):
         for r in sorted({scale, *SENSITIVITY_SCALES}):
             for model, factor in bayes_factors(data.means, data.groups, scale=r).items():
-                row = {"model": model, "bf": factor.bf, "error": factor.error}
-                row |= {"log10_bf": factor.log_bf / math.log(10)}
+                row = {"model": model} | factor.columns
                 findings.add("prior_sensitivity", row, **labels, prior_scale=r)
                 if r == scale:
                     extra = {"n": len(data.means), "prior_scale": r}

@@ -7,8 +7,8 @@ import pandas as pd
 
 from categorylab.analysis.data.cells import in_order
 from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.stats.stages import PERSON, person_means
 
-CRITICAL_RANGE = (45.0, 70.0)
 DECIMALS = 6  # 0.55, 1 - 0.45 and their single-precision copies are all one value
 
 
@@ -21,6 +21,18 @@ class Gradients:
     participants: np.ndarray
     groups: np.ndarray  # each participant's index into `conditions`
     conditions: list[str]
+
+    @classmethod
+    def of_means(cls, means: pd.Series, within: str) -> "Gradients":
+        """`means` is indexed by condition, participant and, if one is named, `within`."""
+        wide = means.unstack(within) if within else means.to_frame()
+        wide = wide.sort_values("participant")
+        condition, people = map(wide.index.get_level_values, PERSON)
+        conditions = in_order(condition)
+        groups = pd.Index(conditions).get_indexer(condition)
+        return cls(
+            wide.to_numpy(float), np.array(wide.columns), np.array(people), groups, conditions
+        )
 
     def between(self, low: float, high: float) -> "Gradients":
         inside = (self.values >= low) & (self.values <= high)
@@ -43,50 +55,21 @@ class Gradients:
         )
 
 
-def responses(trials: pd.DataFrame) -> dict[str, pd.Series]:
-    """The test responses of each type that occurs, as the probability of A, by row of `trials`."""
-    test = trials[trials["phase"] == "test"]
-    kinds = {"choice": (test["choice"].dropna() == "A"), "rating": test["rating"].dropna()}
-    return {kind: values.astype(float) for kind, values in kinds.items() if len(values)}
+def gradients(trials: pd.DataFrame, p_a: pd.Series | None = None) -> dict[str, pd.Series]:
+    """For each type of test response that occurs, people's mean probability of A at each `x1`.
 
-
-def gradients(trials: pd.DataFrame, response: pd.Series) -> Gradients:
-    """Average `response` (by row of `trials`), weighing each row by its count."""
-    rows = trials.loc[response.index, ["participant", "condition", "x1", "count"]]
-    people, participants = pd.factorize(rows["participant"])
-    values, columns = np.unique(rows["x1"].to_numpy(float).round(DECIMALS), return_inverse=True)
-    if len(values) > 1000:
+    A model's `p_a`, by row of `trials`, takes the place of the responses.
+    """
+    test = trials.loc[trials["phase"] == "test", [*PERSON, "x1", "choice", "rating", "count"]]
+    test["x1"] = test["x1"].round(DECIMALS)
+    if (n := test["x1"].nunique()) > 1000:
         raise AnalysisError(
-            f"A gradient needs stimulus values that participants share, and x1 has {len(values)} "
-            "different ones. Bin them first."
+            f"A gradient needs stimulus values that participants share, and x1 has {n} different "
+            "ones. Bin them first."
         )
-    shape = len(participants), len(values)
-    cells, counts = people * len(values) + columns, rows["count"].to_numpy(float)
-    totals = np.bincount(cells, counts * response.to_numpy(), np.prod(shape))
-    weights = np.bincount(cells, counts, np.prod(shape))
-    means = np.divide(totals, weights, out=np.full(len(totals), np.nan), where=weights > 0)
-
-    own_condition = rows["condition"].iloc[np.unique(people, return_index=True)[1]]
-    conditions = in_order(own_condition)
-    groups = pd.Index(conditions).get_indexer(own_condition)
-    everyone = Gradients(means.reshape(shape), values, np.asarray(participants), groups, conditions)
-    return everyone.between(-np.inf, np.inf)
-
-
-def group_means(data: Gradients) -> pd.DataFrame:
-    """The mean over participants at each value in each condition, with its standard error."""
-    long = pd.DataFrame(data.means, index=data.groups, columns=data.values).stack().dropna()
-    table = long.groupby(level=[0, 1]).agg(n="size", mean="mean", se="sem")
-    table = table.rename_axis(["condition", "x1"]).reset_index()
-    return table.assign(condition=[data.conditions[i] for i in table["condition"]])
-
-
-def range_in_data_units(trials: pd.DataFrame, limits: tuple[float, float]) -> tuple[float, float]:
-    """A range that goes past 1, for values that do not, is in percent."""
-    low, high = limits
-    if not (np.isfinite(limits).all() and low < high):
-        raise AnalysisError(
-            f"The critical range must go from low to high, not {low:g} to {high:g}."
-        )
-    divisor = 100 if high > 1 and trials["x1"].max() <= 1 else 1
-    return round(low / divisor, DECIMALS), round(high / divisor, DECIMALS)
+    said = test[["rating"]].copy()
+    said.insert(0, "choice", (test["choice"].dropna() == "A").astype(float))
+    if p_a is not None:
+        said = said.mask(said.notna(), p_a, axis="index")
+    means = person_means(test, said, ["x1"]).dropna(axis="columns", how="all")
+    return {kind: own.dropna() for kind, own in means.items()}

@@ -13,13 +13,14 @@ from categorylab.analysis.fitting.listing import list_models
 from categorylab.analysis.fitting.notes import data_notes
 from categorylab.analysis.models import Model
 from categorylab.analysis.stats.comparison import compare, summarise
-from categorylab.analysis.stats.gradients import gradients, group_means, responses
+from categorylab.analysis.stats.gradients import gradients
 from categorylab.analysis.stats.learning import by_block
-from categorylab.analysis.stats.result import Findings
+from categorylab.analysis.stats.result import QUARTILES, Findings
 from categorylab.analysis.stats.stages import over_people, person_means, stages, with_blocks
 from categorylab.analysis.stats.transfer import measures
 
 ALCOVE_WORK = 200_000  # trials times distinct stimuli, summed over people: a few seconds
+MOST_FLAGS = 5
 FEW_LEVELS = 16  # With more on every feature, a decision bound can be located.
 
 
@@ -61,11 +62,12 @@ def model_findings(
             f"({', '.join(own['model'].unique())}): {reason}."
         )
     fitted = fits[fits["not_fitted"] == ""]
-    if flagged := int((fitted["flags"] != "").sum()):
+    if len(flagged := fitted.loc[fitted["flags"] != "", "flags"]):
+        common = flagged.str.split("; ").explode().value_counts().head(MOST_FLAGS)
         findings.notes.append(
-            f"{flagged} of {len(fitted)} individual fits are flagged, such as for an estimate on "
-            "its bound. Read the flags, which the fit command lists, before interpreting a "
-            "parameter."
+            f"{len(flagged):,} of {len(fitted):,} individual fits are flagged, most often: "
+            f"{'; '.join(f'{flag} ({n:,})' for flag, n in common.items())}. Interpret such a "
+            "person's estimates with care."
         )
     names = list(fitted["model"].unique())
     fitted_models = [model for model in models if getattr(model, "name", model) in names]
@@ -97,9 +99,8 @@ def prediction_findings(
 
 def _parameters(fits: pd.DataFrame) -> pd.DataFrame:
     estimated = dict.fromkeys(" ".join(fits["estimated"]).split())
-    table = fits.filter(estimated).quantile([0.25, 0.5, 0.75]).T
-    table.columns = ["lower_quartile", "median", "upper_quartile"]
-    return table.rename_axis("parameter").reset_index()
+    table = fits.filter(estimated).quantile(list(QUARTILES.values())).set_axis(list(QUARTILES))
+    return table.T.reset_index(names="parameter")
 
 
 def _over_blocks(
@@ -118,11 +119,10 @@ def _over_blocks(
 
 
 def _over_gradients(trials: pd.DataFrame, p_a: pd.Series, model: str, findings: Findings) -> None:
-    for kind, response in responses(trials).items():
-        if len(predicted := p_a.reindex(response.index).dropna()):
-            curve = group_means(gradients(trials, predicted))
-            curve = curve.drop(columns="se").rename(columns={"mean": "predicted"})
-            findings.add("model_curves", curve, model=model, response_type=kind)
+    for kind, means in gradients(trials, p_a).items():
+        curve = over_people(means, ["x1"]).drop(columns=["sd", "se"])
+        curve = curve.rename(columns={"mean": "predicted"})
+        findings.add("model_curves", curve, model=model, response_type=kind)
 
 
 def _over_items(
@@ -144,14 +144,7 @@ def _comparison(comparison: pd.DataFrame, names: list[str], findings: Findings) 
     for condition in in_order(comparison["condition"]):
         summary = summarise(comparison[comparison["condition"] == condition])
         rows = summary.set_index("model").reindex(names).dropna(subset="bic")
-        table = pd.DataFrame(
-            {
-                "n": rows["participants"].astype(int),
-                "delta_bic": rows["bic"] - rows["bic"].min(),
-                "bic_weight": rows["bic_weight"],
-                "n_best": rows["best_bic"],
-                "frequency": rows["frequency"],
-                "protected_exceedance": rows["protected_exceedance"],
-            }
-        )
-        findings.add("model_comparison", table.reset_index(), condition=condition)
+        rows = rows.assign(n=rows["participants"].astype(int), n_best=rows["best_bic"])
+        rows["delta_bic"] = rows["bic"] - rows["bic"].min()
+        shown = ["n", "delta_bic", "bic_weight", "n_best", "frequency", "protected_exceedance"]
+        findings.add("model_comparison", rows[shown].reset_index(), condition=condition)

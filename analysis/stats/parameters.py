@@ -28,7 +28,7 @@ def parameter_findings(
         return
     ranked, slow = list(map(get_model, models)), []
     if "model_comparison" in findings:
-        wins = findings.tables()["model_comparison"].groupby("model")["n_best"].sum()
+        wins = findings["model_comparison"].groupby("model")["n_best"].sum()
         ranked.sort(key=lambda model: -wins.get(model.name, 0))
     for model in (model for model in ranked if model.learns):
         if (work := _work(trials, model)) is None:

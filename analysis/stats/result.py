@@ -8,8 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from categorylab.analysis.data.factors import Factors
 from categorylab.analysis.data.headcount import Headcount
 from categorylab.analysis.errors import AnalysisError
+
+ALL_CONDITIONS = "all conditions"
+MOST_CONDITIONS = 12
+QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
 
 
 class NothingToAnalyse(AnalysisError):
@@ -27,6 +32,12 @@ class Contrast:
     simulated: bool
     options: dict[str, str]  # as they took effect, in words
     critical_range: tuple[float, float] | None = None  # in the units of x1
+    factors: Factors = field(default_factory=dict)
+
+    def rows(self, table: str, **labels: str) -> list[Any]:
+        """The rows that have these labels, and none if there is no such table."""
+        rows = self.tables[table].itertuples() if table in self.tables else ()
+        return [row for row in rows if all(getattr(row, k) == v for k, v in labels.items())]
 
 
 @dataclass
@@ -52,5 +63,8 @@ class Findings:
         except AnalysisError as error:
             self.notes.append(f"No {what}. {error}")
 
+    def __getitem__(self, table: str) -> pd.DataFrame:
+        return pd.concat(self._parts[table], ignore_index=True)
+
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: pd.concat(parts, ignore_index=True) for name, parts in self._parts.items()}
+        return {name: self[name] for name in self._parts}

@@ -79,7 +79,10 @@ def over_people(means: pd.Series, by: Sequence[str] = ()) -> pd.DataFrame:
     table = (
         means.dropna().groupby(["condition", *by]).agg(n="size", mean="mean", sd="std", se="sem")
     )
-    table = table.reset_index()
+    return by_condition(table.reset_index())
+
+
+def by_condition(table: pd.DataFrame) -> pd.DataFrame:
     order = {name: at for at, name in enumerate(cells.in_order(table["condition"]))}
     return table.sort_values("condition", key=lambda c: c.map(order), kind="stable")
 

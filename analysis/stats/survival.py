@@ -11,11 +11,8 @@ from categorylab.analysis.criterion import Criterion
 from categorylab.analysis.data import cells
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.holm import holm
-from categorylab.analysis.stats.effects import MOST_CONDITIONS
-from categorylab.analysis.stats.result import Findings
+from categorylab.analysis.stats.result import ALL_CONDITIONS, MOST_CONDITIONS, QUARTILES, Findings
 from categorylab.analysis.stats.stages import stages
-
-ALL = "all conditions"
 
 
 def outcomes(stage: pd.DataFrame, criterion: tuple[int, int] | None = None) -> pd.DataFrame:
@@ -74,7 +71,7 @@ def criterion_findings(
         if not 1 < len(conditions) <= MOST_CONDITIONS:
             continue
         with findings.attempt(f"test of trials to criterion in {name}"):
-            tests = [{"comparison": ALL} | log_rank(people)]
+            tests = [{"comparison": ALL_CONDITIONS} | log_rank(people)]
             for pair in combinations(conditions, 2) if len(conditions) > 2 else ():
                 own = people[people["condition"].isin(pair)]
                 if own["reached"].any():
@@ -101,8 +98,7 @@ def _summary(curve: pd.DataFrame) -> dict[str, Any]:
         ).mean()
 
     counts = {"n": curve["n_at_risk"].iloc[0], "n_reached": curve["n_reached"].sum()}
-    quartiles = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
-    return counts | {k: quantile(q) for k, q in quartiles.items()} | {"most": curve["trials"].max()}
+    return counts | {k: quantile(q) for k, q in QUARTILES.items()} | {"most": curve["trials"].max()}
 
 
 def log_rank(people: pd.DataFrame) -> dict[str, Any]:

@@ -12,15 +12,15 @@ import pandas as pd
 from categorylab.analysis.data.cells import in_order
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.stats.bayes_factors import MODELS, bayes_factors
-from categorylab.analysis.stats.gradient_contrasts import ALL_CONDITIONS, MAX_CONDITIONS
-from categorylab.analysis.stats.gradients import DECIMALS, range_in_data_units
+from categorylab.analysis.stats.critical_range import critical_range
+from categorylab.analysis.stats.gradients import DECIMALS
 from categorylab.analysis.stats.mixed_model import MAX_CELLS, MAX_VALUES
+from categorylab.analysis.stats.result import ALL_CONDITIONS, MOST_CONDITIONS
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.simulation.population import Population
 from categorylab.experiment_server.simulation.replication import Evidence, Sample
 from categorylab.experiment_server.simulation.samplers import sampler_for
 from categorylab.experiment_server.study.settings import Condition, Study
-from categorylab.experiment_server.tasks.base import Trial
 
 TWINS = 64
 
@@ -63,7 +63,10 @@ def comparisons(response_types: dict[str, str], prior_scale: float) -> list[Comp
 
 
 def critical_values(
-    tested: list[list[Trial]], critical_range: tuple[float, float], compared: list[Comparison]
+    trials: pd.DataFrame,
+    asked: tuple[float, float] | None,
+    compared: list[Comparison],
+    notes: list[str],
 ) -> np.ndarray:
     """Also refuses a design that `contrast` would refuse."""
     if not compared:
@@ -71,12 +74,12 @@ def critical_values(
             "Bayes factors compare conditions, and this study has no two open conditions with the "
             "same response type."
         )
-    x = np.unique(np.round([trial.stimulus[0] for trials in tested for trial in trials], DECIMALS))
-    low, high = range_in_data_units(pd.DataFrame({"x1": x}), critical_range)
+    x = np.unique(trials.loc[trials["phase"] == "test", "x1"].round(DECIMALS))
+    low, high = critical_range(trials, asked, notes)
     values = x[(x >= low) & (x <= high)]
     widest = max(len(comparison.members) for comparison in compared)
-    if widest > MAX_CONDITIONS:
-        raise UserError(f"At most {MAX_CONDITIONS} conditions can be compared, not {widest}.")
+    if widest > MOST_CONDITIONS:
+        raise UserError(f"At most {MOST_CONDITIONS} conditions can be compared, not {widest}.")
     most = min(MAX_VALUES, MAX_CELLS // widest)
     if not 2 <= len(values) <= most:
         raise UserError(

@@ -11,8 +11,6 @@ import pandas as pd
 from categorylab.analysis.models import get_model
 from categorylab.analysis.parallel import Progress, Runner, blocks
 from categorylab.analysis.stats.bayes_factors import FIXED_SCALE, check_scale
-from categorylab.analysis.stats.gradients import CRITICAL_RANGE
-from categorylab.analysis.stats.range_check import range_notes
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.sessions.assignment import Cell
 from categorylab.experiment_server.simulation import assumptions, evidence, lengths
@@ -70,7 +68,7 @@ def power(
     threshold: float = 3,
     target: float = 0.8,
     null: bool = False,
-    critical_range: tuple[float, float] = CRITICAL_RANGE,
+    critical_range: tuple[float, float] | None = None,
     prior_scale: float = FIXED_SCALE,
     seconds_a_trial: float | None = None,
     seed: int = 0,
@@ -114,14 +112,15 @@ def power(
     if is_gradient and not parameter:
         names = [condition.name for condition in conditions]
         tests = compared = comparisons(dict(zip(names, kinds, strict=True)), prior_scale)
-        values = critical_values(tested, critical_range, compared)
+        values = critical_values(
+            _rehearsed(conditions, rehearsals), critical_range, compared, notes
+        )
         samplers = [sampler_for(study, one, population, values, seed_for(seed)) for one in sources]
         differs = truth(study, sources, population, values, compared)
         assumed.append(
             f"The Bayes factors use the {len(values)} test values from {values[0]:g} to "
             f"{values[-1]:g} and a prior scale of {prior_scale:g}."
         )
-        notes += range_notes(_rehearsed(conditions, rehearsals), (values[0], values[-1]))
     else:
         if null and len(conditions) == 1:
             raise UserError("With one condition there are no Bayes factors, so no `null=True`.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from categorylab.analysis.stats.comparison import CRITERIA, compare, summarise
-from categorylab.analysis.stats.gradient_contrasts import ALL_CONDITIONS
+from categorylab.analysis.stats.result import ALL_CONDITIONS
 from categorylab.experiment_server.simulation.generators import Generator
 
 ESTIMATES = ["model", "parameter", "scale", "participant", "condition", "true", "fitted"]

@@ -10,8 +10,9 @@ import pandas as pd
 
 from categorylab.analysis.data.factors import crossed
 from categorylab.analysis.errors import AnalysisError
-from categorylab.analysis.stats.effects import MOST_CONDITIONS, effect_evidence
+from categorylab.analysis.stats.effects import effect_evidence
 from categorylab.analysis.stats.learning import by_block
+from categorylab.analysis.stats.result import MOST_CONDITIONS
 from categorylab.analysis.stats.stages import person_means, stages, with_blocks
 from categorylab.analysis.stats.transfer import MOST_ITEMS
 from categorylab.experiment_server.simulation.pool import Pool

@@ -44,6 +44,12 @@ def test_a_crossed_study_is_reported_by_its_factors():
     group = cl.fit("own", "gcm", simulated=True, hierarchical=True, steps=0).group
     row = group.query("factor == 'story' and parameter == 'specificity'").iloc[0]
     assert row["low"] < math.log(3 / 8) < row["high"]
+    figure = cl.plot_group(group.assign(high=group["high"] * 1000))
+    figure.draw_without_rendering()
+    left, right = figure.axes[:2]
+    assert left.get_xscale() == "log"
+    assert "10" in [label.get_text() for label in left.get_xticklabels()]
+    assert right.get_yticklabels()[1].get_text() == "delay short minus delay long"
 
 
 def test_the_notebook_runs_and_finds_what_it_simulated():

@@ -251,15 +251,41 @@ def test_conditions_that_share_no_value_are_not_compared():
         ([0.57, 0.79], [0.13, 0.27], "give `critical_range=(0.3, 0.55)`."),
         ([0.57, 0.79], [], "give `critical_range=(0.05, 0.55)` or `critical_range=(0.8, 0.95)`."),
         ([0.56, 0.58], [], "give `critical_range=(0.05, 0.55)` or `critical_range=(0.6, 0.95)`."),
-        ([0.2, 0.6], [0.4, 0.8], "No range of test values"),
+        ([0.2, 0.6], [0.4, 0.8], "The examples show no range"),
         ([0.21, 0.43], [0.73, 0.87], None),
         ([0.73, 0.87], [0.21, 0.43], None),
         ([0.21, 0.43], [], None),
     ],
 )
 def test_a_range_that_does_not_suit_the_examples_is_pointed_out(a, b, advice):
-    notes = [note for note in contrast(lines(a, b)).notes if "0.45 to 0.7, does not lie" in note]
+    notes = contrast(lines(a, b), critical_range=(45, 70)).notes
+    notes = [note for note in notes if "0.45 to 0.7, does not lie" in note]
     assert [advice in note for note in notes] == ([True] if advice else [])
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "expected"),
+    [
+        ([0.21, 0.43], [0.73, 0.87], (0.45, 0.7)),
+        ([0.57, 0.79], [0.13, 0.27], (0.3, 0.55)),
+        ([0.05, 0.12], [0.88, 0.95], (0.15, 0.85)),
+        ([0.21, 0.43], [], (0.45, 0.7)),
+        ([0.11, 0.23], [], None),
+        ([0.2, 0.6], [0.4, 0.8], None),
+    ],
+)
+def test_the_usual_range_follows_the_examples_or_is_asked_for(a, b, expected):
+    result = contrast(lines(a, b))
+    assert result.critical_range == expected
+    assert any("does not follow" in note for note in result.notes) == (expected is None)
+    assert len(result.figure("gradients").axes) == (2 if expected else 1)
+
+
+def test_without_examples_only_the_papers_values_get_its_range():
+    trials = line_study({"four": 0.5, "twelve": 0.6}, n=4, examples=False)
+    result = contrast(trials.assign(x1=trials["x1"] * 0.9))
+    assert "bayes_factors" not in result.tables
+    assert "`critical_range=`" in result.notes[0]
 
 
 def test_a_corrected_p_is_shown_with_its_own_degrees_of_freedom():

@@ -112,9 +112,10 @@ def test_those_who_missed_the_criterion_are_censored_even_if_that_excludes_them(
 
 def test_a_criterion_can_be_given_afterwards():
     trials = pd.DataFrame({"participant": list("ppppppqqq"), "choice": list("ABAABAABB")})
-    curve = cl.contrast(trials.assign(item="i", category="A"), criterion=(3, 4)).tables[
-        "criterion_curves"
-    ]
+    result = cl.contrast(trials.assign(item="i", category="A"), criterion=(3, 4))
+    assert "a criterion of 3 right of the last 4" in str(result)
+    assert "stopped by criterion" not in str(result)
+    curve = result.tables["criterion_curves"]
     assert curve[["trials", "n_stopped", "n_reached"]].to_numpy().tolist() == [[3, 1, 0], [4, 1, 1]]
 
 
@@ -139,6 +140,15 @@ def test_times_that_were_not_measured_and_timeouts_do_not_count():
     assert tables["rt_means"]["mean"][0] == pytest.approx(medians["fast"].mean())
     answered = LEARN.query("item != 'item2' and condition == 'fast'")
     assert tables["learning_means"]["mean"][0] == pytest.approx(answered["right"].mean())
+
+
+def test_seconds_do_not_pass_for_milliseconds(tables):
+    seconds = TRIALS.assign(rt_ms=TRIALS["rt_ms"] / 1000)
+    result = cl.contrast(seconds, keep="condition=fast")
+    assert "rt_means" not in result.tables
+    assert 'divide={"rt_ms": 0.001}' in result.notes[0]
+    cured = cl.contrast(seconds, keep="condition=fast", divide={"rt_ms": 0.001}).tables
+    assert cured["rt_means"]["mean"][0] == pytest.approx(tables["rt_means"]["mean"][0])
 
 
 def test_counts_weigh_as_repeated_rows(shared):

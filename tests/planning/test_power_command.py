@@ -16,9 +16,10 @@ def run(study, *options):
 def test_a_range_that_does_not_suit_the_examples_is_pointed_out():
     design = {"examples_a": list(range(57, 80, 2)), "examples_b": [13, 15, 23, 27]}
     write_study("mirrored", "lines-categorization", design=design)
-    assert "give --critical-range 0.3 0.55." in run("mirrored")
+    assert "give --critical-range 0.3 0.55." in run("mirrored", "--critical-range", "45", "70")
     assert "does not lie between" in Path("out/assumptions.txt").read_text(encoding="utf-8")
-    assert "does not lie" not in run("mirrored", "--critical-range", "30", "55")
+    assert "does not lie" not in run("mirrored")
+    assert "values from 0.3 to 0.55" in Path("out/assumptions.txt").read_text(encoding="utf-8")
 
 
 def test_the_adjusted_error_is_explained():

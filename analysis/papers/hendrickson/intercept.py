@@ -1,22 +1,21 @@
 """Footnote 6: the value-only model against one with only an intercept for each participant."""
 
-import math
+from contextlib import suppress
 
 import pandas as pd
 
+from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.stats.bayes_factors import against_intercept
-from categorylab.analysis.stats.gradients import gradients, responses
+from categorylab.analysis.stats.gradients import Gradients, gradients
 from categorylab.analysis.stats.result import Findings
 
 
 def intercept_findings(
     trials: pd.DataFrame, limits: tuple[float, float], scale: float, findings: Findings
 ) -> None:
-    for kind, response in responses(trials).items():
-        data = gradients(trials, response).between(*limits)
+    for kind, means in gradients(trials).items():
+        data = Gradients.of_means(means, "x1").between(*limits)
         # The other Bayes factors fail for the same reasons, and have said why.
-        with Findings().attempt(""):
+        with suppress(AnalysisError):
             factor = against_intercept(data.means, data.groups, scale=scale)
-            row = {"n": len(data.means), "bf": factor.bf, "error": factor.error}
-            row["log10_bf"] = factor.log_bf / math.log(10)
-            findings.add("intercept_only", row, response_type=kind)
+            findings.add("intercept_only", factor.columns, response_type=kind, n=len(data.means))

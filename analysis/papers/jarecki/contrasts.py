@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from categorylab.analysis.data.cells import in_order
+from categorylab.analysis.data.factors import difference_name
 from categorylab.analysis.data.trials import feature_columns, keep_included, prepare_trials
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.papers.jarecki.criterion import with_criterion_window, with_most_likely
@@ -120,7 +121,7 @@ def _criterion_findings(groups: dict[str, pd.DataFrame], findings: Findings) -> 
         counts = {"n": learning["participant"].nunique(), "n_reached": len(reached)}
         findings.add("trials_to_criterion", counts | summary.to_dict(), group=name)
     for earlier, later in combinations(lengths, 2):
-        signed = f"{later} minus {earlier}"
+        signed = difference_name(earlier, later)
         with findings.attempt(f"comparison of trials to criterion, {signed}"):
             test = welch(lengths[later], lengths[earlier])
             findings.add("criterion_comparison", test, comparison=signed)

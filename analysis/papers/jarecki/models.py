@@ -7,10 +7,10 @@ import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import fit, predict
-from categorylab.analysis.fitting.scoring import scored
+from categorylab.analysis.fitting.scoring import in_criterion_window, scored
 from categorylab.analysis.models import disc_lm
 from categorylab.analysis.stats.classical import paired
-from categorylab.analysis.stats.result import Findings
+from categorylab.analysis.stats.result import QUARTILES, Findings
 
 PI_GRID, DELTA_GRID = (parameter.grid for parameter in disc_lm.PARAMETERS)
 PROBABILISTIC_PI_GRID = (0, 0.8, 0.9, 0.99, 0.9999999, 1)  # of Experiment 2 (§6.4)
@@ -55,7 +55,16 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
         accuracy_pi_0=flexible["accuracy"],
         fit_single_feature=1 - single["mse"],
     )
-    stretches = _early_and_late(trials, independent, flexible)
+    # What follows the scored trials need not be predicted.
+    before = trials.assign(scored=scored(trials, SKIP_FIRST, None))[~in_criterion_window(trials)]
+    answers = before[before["scored"]]
+
+    def p_chosen(fits: pd.DataFrame) -> pd.Series:
+        p_a = predict(before, "disc-lm", fits.reset_index())[answers.index]
+        return p_a.where(answers["choice"] == "A", 1 - p_a)
+
+    at_0 = p_chosen(flexible)
+    stretches = _early_and_late(answers["participant"], p_chosen(independent), at_0)
     people = best["pi"].value_counts().reindex(np.array(pis, float), fill_value=0)
     findings.add("model_fits", own.reset_index(), condition=condition)
     findings.add("pi_distribution", people.rename("n").reset_index(), condition=condition)
@@ -68,8 +77,10 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
         ACCURACY: own[["accuracy", "accuracy_pi_0"]],
     }
     if probabilistic and (trials["stimulus"] == UNCRITICAL).any():
-        both = [_critical_accuracy(trials, fits) for fits in (best, flexible)]
-        pairs[CRITICAL_ACCURACY] = pd.concat(both, axis="columns")
+        # §6.4.2: the choices predicted, without the uncritical stimulus. A tie counts half.
+        both = pd.concat([p_chosen(best), at_0], axis="columns")[answers["stimulus"] != UNCRITICAL]
+        hits = 0.5 + np.sign((both - 0.5).round(9)) / 2
+        pairs[CRITICAL_ACCURACY] = hits.groupby(answers["participant"]).mean()
     pairs[SINGLE_FEATURE] = own[["fit", "fit_single_feature"]]
     for comparison, pair in pairs.items():
         with findings.attempt(f"test of {comparison}{where}"):
@@ -82,33 +93,20 @@ def _fitted(trials: pd.DataFrame, model: str, **options: Any) -> pd.DataFrame:
     return fits.dropna(subset="mse").set_index("participant")
 
 
-def _critical_accuracy(trials: pd.DataFrame, fits: pd.DataFrame) -> pd.Series:
-    """§6.4.2: the choices predicted, without the uncritical stimulus. A tie counts half."""
-    lean = np.sign((predict(trials, "disc-lm", fits.reset_index()) - 0.5).round(9))
-    hit = 0.5 + lean * (trials["choice"].isin(["A"]) - 0.5)
-    counted = scored(trials, SKIP_FIRST, None) & (trials["stimulus"] != UNCRITICAL)
-    return hit[counted].groupby(trials["participant"]).mean()
-
-
-def _early_and_late(
-    trials: pd.DataFrame, independent: pd.DataFrame, flexible: pd.DataFrame
-) -> pd.DataFrame:
-    """1 − MSE on the first and last scored trials, each model at its best δ for the person."""
-    counted = scored(trials, SKIP_FIRST, None)
-    person = trials.loc[counted, "participant"]
+def _early_and_late(person: pd.Series, at_1: pd.Series, at_0: pd.Series) -> pd.DataFrame:
+    """1 − MSE on the first and last scored trials, from each choice's chance at π = 1 and 0."""
     rows = person.groupby(person)
     enough = rows.transform("size") >= 2 * STRETCH
     stretches = {
         "early": enough & (rows.cumcount() < STRETCH),
         "late": enough & (rows.cumcount(ascending=False) < STRETCH),
     }
-    columns = {}
-    for name, fits in {"pi_1": independent, "pi_0": flexible}.items():
-        p_a = predict(trials, "disc-lm", fits.reset_index())
-        closeness = (1 - (trials["choice"].isin(["A"]) - p_a) ** 2)[counted]
-        for stretch, chosen in stretches.items():
-            columns[f"{stretch}_{name}"] = closeness[chosen].groupby(person[chosen]).mean()
-    return pd.DataFrame(columns).sort_index(axis="columns")
+    closeness = 1 - (1 - pd.DataFrame({"pi_0": at_0, "pi_1": at_1})) ** 2
+    means = [
+        closeness[own].groupby(person).mean().add_prefix(f"{name}_")
+        for name, own in stretches.items()
+    ]
+    return pd.concat(means, axis="columns")
 
 
 def _belief(trials: pd.DataFrame, best: pd.DataFrame) -> pd.DataFrame:
@@ -118,6 +116,5 @@ def _belief(trials: pd.DataFrame, best: pd.DataFrame) -> pd.DataFrame:
     belief = predict(early, "disc-lm", best.reset_index(), trace="belief")
     learn = early["phase"] == "learn"
     by_trial = belief[learn].groupby((early.loc[learn, "position"] + 1).rename("trial"))
-    quartiles = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
     table = by_trial.agg(n="count", mean="mean")
-    return table.assign(**{k: by_trial.quantile(q) for k, q in quartiles.items()}).reset_index()
+    return table.assign(**{k: by_trial.quantile(q) for k, q in QUARTILES.items()}).reset_index()

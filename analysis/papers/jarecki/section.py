@@ -8,98 +8,75 @@ import pandas as pd
 from markupsafe import Markup
 
 from categorylab.analysis.data.trials import counted
-from categorylab.analysis.papers.jarecki import figures
-from categorylab.analysis.papers.jarecki.models import (
-    ACCURACY,
-    CRITICAL_ACCURACY,
-    EARLY,
-    LATE,
-    SINGLE_FEATURE,
-    STRETCH,
-)
-from categorylab.analysis.report.effects import effect_size, t_statistic
-from categorylab.analysis.report.numbers import (
-    bounded,
-    interval,
-    listed,
-    number,
-    p_relation,
-    percent,
-    probability,
-    short,
-)
+from categorylab.analysis.papers.jarecki import figures, models
+from categorylab.analysis.report.effects import D, T
+from categorylab.analysis.report.numbers import bounded, listed, paragraph, say
 from categorylab.analysis.report.section import Illustration, Section
-from categorylab.analysis.report.tables import T_TEST, Layout, shown, welch_columns
+from categorylab.analysis.report.tables import Layout, shown, usual, welch_columns
 from categorylab.analysis.stats.result import Contrast
 
 STRONG_BELIEF = 0.99
 MOST_LISTED = 8
+_BETTER = "{n_first_better} of {n} participants better than"
+_SHARES = "{mean_first:percent} against {mean_second:percent}"
 MODEL_TESTS = {
-    EARLY: f"In the first {STRETCH} scored trials, π = 1 fitted {{better}} better than π = 0 did",
-    LATE: f"In the last {STRETCH}, π = 1 fitted {{better}} better than π = 0 did",
-    ACCURACY: "The best-fitting model predicted {first} of choices, against {second} at π = 0",
-    CRITICAL_ACCURACY: "Without stimulus 111, it predicted {first} against {second}",
-    SINGLE_FEATURE: "The DISC-LM fitted {better} better than a single-feature GCM did, "
-    "with a mean 1 − <i>MSE</i> of {first} against {second}",
+    models.EARLY: f"In the first {models.STRETCH} scored trials, π = 1 fitted {_BETTER} π = 0 did",
+    models.LATE: f"In the last {models.STRETCH}, π = 1 fitted {_BETTER} π = 0 did",
+    models.ACCURACY: "The best-fitting model predicted {mean_first:percent} of choices, against "
+    "{mean_second:percent} at π = 0",
+    models.CRITICAL_ACCURACY: f"Without stimulus 111, it predicted {_SHARES}",
+    models.SINGLE_FEATURE: f"The DISC-LM fitted {_BETTER} a single-feature GCM did, with a mean "
+    f"1 − <i>MSE</i> of {_SHARES}",
 }
+MODEL_DIFFERENCE = (
+    " (mean difference = {difference:points} percentage points, 95% CI [{low:points}, "
+    "{high:points}]), " + f"{T}."
+)
+SLOWER = (
+    "The difference, {comparison}, was {difference:number.0} trials, 95% CI [{low:number.0}, "
+    "{high:number.0}], Welch’s " + f"{T}, {D}."
+)
+FIRST_CHOICE = "On the first trial, {n_a} of {n} chose A, exact binomial <i>p</i> {p:p}."
 LAYOUTS: dict[str, Layout | None] = {
     "trials_to_criterion": Layout(
         "Trials to criterion, among those who reached it",
-        {
-            "Group": "group",
-            "Reached it": lambda r: f"{r.n_reached} of {r.n}",
-            "Min": lambda r: short(r.min),
-            "Median": lambda r: short(r.median),
-            "M": lambda r: number(r.mean, 0),
-            "SD": lambda r: number(r.sd, 0),
-            "Max": lambda r: short(r.max),
-        },
+        usual("Group", "Reached it")
+        | {"Min": "{min:short}", "Median": "{median:short}"}
+        | {"M": "{mean:number.0}", "SD": "{sd:number.0}", "Max": "{max:short}"},
     ),
     "criterion_comparison": Layout(
         "Welch's t test on trials to criterion",
-        {"Comparison": "comparison"} | welch_columns(0),
+        usual("Comparison") | welch_columns(0),
         "d is Cohen's d on the pooled SD.",
     ),
     "errors_by_stimulus": Layout(
         "Error rate by stimulus",
-        {
-            "Condition": "condition",
-            "Stimulus": "stimulus",
-            "More likely class": "most_likely",
-            "n": lambda r: short(r.n),
-            "Error rate": lambda r: bounded(r.error_rate),
-            "SE": lambda r: bounded(r.se),
-        },
+        usual("Condition", "Stimulus")
+        | {"More likely class": "{most_likely}", **usual("n")}
+        | {"Error rate": "{error_rate:bounded}", "SE": "{se:bounded}"},
         "An error is not choosing the more likely class. Means over participants, of all trials.",
     ),
     "first_choice": Layout(
         "First choice",
-        {
-            "Condition": "condition",
-            "Chose A": lambda r: f"{r.n_a} of {r.n}",
-            "p": lambda r: probability(r.p),
-        },
+        usual("Condition") | {"Chose A": "{n_a:d} of {n:d}"} | usual("p"),
         "Exact two-sided binomial test against one half.",
     ),
     "model_tests": Layout(
         "Paired comparisons of models",
         {
-            "Condition": "condition",
-            "Comparison": "comparison",
-            "First": lambda r: percent(r.mean_first),
-            "Second": lambda r: percent(r.mean_second),
-            "First better": lambda r: f"{r.n_first_better} of {r.n}",
-            "Points [95% CI]": lambda r: (
-                f"{number(100 * r.difference, 1)} {interval(100 * r.low, 100 * r.high, 1)}"
-            ),
-            **T_TEST,
+            **usual("Condition", "Comparison"),
+            "First": "{mean_first:percent}",
+            "Second": "{mean_second:percent}",
+            "First better": "{n_first_better:d} of {n:d}",
+            "Points [95% CI]": "{difference:points} [{low:points}, {high:points}]",
+            **usual("t", "df", "p"),
         },
         "Fit is 1 − MSE, from trial 2 up to the criterion's window. With π fixed, δ is the best "
         "for that π and participant. First and last trials need 20 scored trials.",
     ),
     "pi_distribution": Layout(
         "Participants by best-fitting prior belief in independence",
-        {"Condition": "condition", "π": lambda r: f"{r.pi:.8g}", "n": lambda r: short(r.n)},
+        usual("Condition") | {"π": "{pi:.8g}"} | usual("n"),
         "A tie goes to the lower π.",
     ),
 } | dict.fromkeys(("learning_curves", "model_fits", "early_late", "belief"))
@@ -141,134 +118,87 @@ def _by_condition(result: Contrast) -> dict[str, dict[str, pd.DataFrame]]:
 
 def _figures(result: Contrast) -> Iterator[Illustration]:
     several = result.trials["condition"].nunique() > 1
-    for at, (condition, tables) in enumerate(_by_condition(result).items(), start=1):
+    for at, (condition, own) in enumerate(_by_condition(result).items(), start=1):
         # Files are numbered because a condition's name may be anything.
         suffix, where = (f"_{at}", f": {condition}") if several else ("", "")
-        if "errors_by_stimulus" in tables and "learning_curves" in tables:
+        if "errors_by_stimulus" in own and "learning_curves" in own:
             yield Illustration(
                 f"errors_and_learning{suffix}",
                 f"Errors and learning curves by stimulus{where}",
                 "Means over participants. Left: all trials, ±1 SE from 100 bootstrap samples. "
-                "Right: "
-                f"the first 100 trials in bins of 10, for up to {figures.MOST_CURVES} stimuli.",
+                "Right: the first 100 trials in bins of 10, "
+                f"for up to {figures.MOST_CURVES} stimuli.",
                 partial(
-                    figures.errors_and_learning,
-                    tables["errors_by_stimulus"],
-                    tables["learning_curves"],
+                    figures.errors_and_learning, own["errors_by_stimulus"], own["learning_curves"]
                 ),
             )
-        if "early_late" in tables:
+        if "early_late" in own:
             yield Illustration(
                 f"early_late{suffix}",
                 f"Early and late fit of assuming independence{where}",
                 "One step for each participant, sorted within each panel.",
-                partial(figures.early_and_late, tables["early_late"]),
+                partial(figures.early_and_late, own["early_late"]),
             )
-        if "pi_distribution" in tables:
+        if "pi_distribution" in own:
             yield Illustration(
                 f"fitted_priors{suffix}",
                 f"Best-fitting parameters of the DISC-LM{where}",
                 "π = 0 is no belief in class-conditional independence, and π = 1 is a fixed one.",
-                partial(
-                    figures.fitted_priors, tables["model_fits"], tables["pi_distribution"]["pi"]
-                ),
+                partial(figures.fitted_priors, own["model_fits"], own["pi_distribution"]["pi"]),
             )
             yield Illustration(
                 f"belief{suffix}",
                 f"Belief in class-conditional independence over trials{where}",
                 "Over participants, each at their best π and δ, before each trial's feedback.",
-                partial(figures.belief, tables["belief"]),
+                partial(figures.belief, own["belief"]),
             )
 
 
 def _paragraphs(result: Contrast) -> Iterator[Markup]:
-    tables, nothing = result.tables, pd.DataFrame()
-    groups = list(tables.get("trials_to_criterion", nothing).itertuples())
-    sentences = [_criterion(row, named=len(groups) > 1) for row in groups]
-    sentences += map(_slower, tables.get("criterion_comparison", nothing).itertuples())
-    if sentences:
-        yield Markup(" ").join(sentences)
-
+    if groups := result.rows("trials_to_criterion"):
+        slower = [say(SLOWER, row) for row in result.rows("criterion_comparison")]
+        yield paragraph([_criterion(row, named=len(groups) > 1) for row in groups] + slower)
+    several = result.trials["condition"].nunique() > 1
     for condition, own in _by_condition(result).items():
-        sentences = [_errors(own["errors_by_stimulus"])] if "errors_by_stimulus" in own else []
-        sentences += map(_first_choice, own.get("first_choice", nothing).itertuples())
+        sentences = [Markup("<b>Condition {}.</b>").format(condition)] * several
+        if errors := result.rows("errors_by_stimulus", condition=condition):
+            sentences.append(_errors(errors))
+        sentences += [
+            say(FIRST_CHOICE, r) for r in result.rows("first_choice", condition=condition)
+        ]
         if "pi_distribution" in own:
             sentences.append(_prior_beliefs(own["model_fits"]))
-        sentences += map(_model_test, own.get("model_tests", nothing).itertuples())
-        if sentences and result.trials["condition"].nunique() > 1:
-            sentences.insert(0, Markup("<b>Condition {}.</b>").format(condition))
-        if sentences:
-            yield Markup(" ").join(sentences)
+        for row in result.rows("model_tests", condition=condition):
+            sentences.append(say(MODEL_TESTS[row.comparison] + MODEL_DIFFERENCE, row))
+        yield paragraph(sentences)
 
 
 def _criterion(row: Any, named: bool) -> Markup:
-    who = (
-        f"{'In ' + row.group + ', of' if named else 'Of'} {counted(row.n, 'included participant')}"
-    )
-    if row.n_reached == 1:
-        return Markup("{}, 1 reached the learning criterion, in {} trials.").format(
-            who, short(row.min)
+    who = ("In {group}, of " if named else "Of ") + counted(row.n, "included participant")
+    trials = "{min:short} trials."
+    if row.n_reached > 1:
+        trials = (
+            "{min:short} to {max:short} trials (<i>Mdn</i> = {median:short}, "
+            "<i>M</i> = {mean:number.0}, <i>SD</i> = {sd:number.0})."
         )
-    return Markup(
-        "{}, {} reached the learning criterion, in {} to {} trials (<i>Mdn</i> = {}, "
-        "<i>M</i> = {}, <i>SD</i> = {})."
-    ).format(
-        who,
-        *map(short, (row.n_reached, row.min, row.max, row.median)),
-        number(row.mean, 0),
-        number(row.sd, 0),
-    )
+    return say(who + ", {n_reached:short} reached the learning criterion, in " + trials, row)
 
 
-def _slower(row: Any) -> Markup:
-    return Markup("The difference, {}, was {} trials, 95% CI {}, Welch’s {}, {}.").format(
-        row.comparison,
-        number(row.difference, 0),
-        interval(row.low, row.high, 0),
-        t_statistic(row),
-        effect_size(row),
-    )
-
-
-def _errors(table: pd.DataFrame) -> Markup:
+def _errors(rows: list[Any]) -> Markup:
     rates = [
         f"{bounded(row.error_rate)} for {row.stimulus} (SD = {bounded(row.se * row.n**0.5)})"
-        for row in table.sort_values("error_rate").itertuples()
+        for row in sorted(rows, key=lambda row: row.error_rate)
     ]
     text = listed(rates) if len(rates) <= MOST_LISTED else f"from {rates[0]} to {rates[-1]}"
     return Markup("By stimulus, the mean error rate was {}.").format(text)
 
 
-def _first_choice(row: Any) -> Markup:
-    return Markup("On the first trial, {} of {} chose A, exact binomial <i>p</i> {}.").format(
-        row.n_a, row.n, p_relation(row.p)
-    )
-
-
 def _prior_beliefs(fits: pd.DataFrame) -> Markup:
-    return Markup(
-        "We fitted the DISC-LM individually to {} by mean squared error "
-        "(mean 1 − <i>MSE</i> = {}, <i>SD</i> = {}). The best-fitting prior belief in "
-        "class-conditional independence was π ≥ {} for {} and π = 0 for {}."
-    ).format(
-        counted(len(fits), "participant"),
-        percent(fits["fit"].mean()),
-        percent(fits["fit"].std()),
-        bounded(STRONG_BELIEF, 2),
-        (fits["pi"] >= STRONG_BELIEF).sum(),
-        (fits["pi"] == 0).sum(),
-    )
-
-
-def _model_test(row: Any) -> Markup:
-    claim = Markup(MODEL_TESTS[row.comparison]).format(
-        better=f"{row.n_first_better} of {row.n} participants",
-        first=percent(row.mean_first),
-        second=percent(row.mean_second),
-    )
-    return Markup("{} (mean difference = {} percentage points, 95% CI {}), {}.").format(
-        claim,
-        number(100 * row.difference, 1),
-        interval(100 * row.low, 100 * row.high, 1),
-        t_statistic(row),
+    return say(
+        f"We fitted the DISC-LM individually to {counted(len(fits), 'participant')} by mean "
+        "squared error (mean 1 − <i>MSE</i> = {mean:percent}, <i>SD</i> = {std:percent}). The "
+        "best-fitting prior belief in class-conditional independence was "
+        f"π ≥ {bounded(STRONG_BELIEF, 2)} for {(fits['pi'] >= STRONG_BELIEF).sum()} and π = 0 for "
+        f"{(fits['pi'] == 0).sum()}.",
+        **fits["fit"].describe(),
     )

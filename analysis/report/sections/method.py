@@ -9,15 +9,15 @@ from categorylab.analysis.data.cells import in_order
 from categorylab.analysis.data.headcount import Headcount
 from categorylab.analysis.data.trials import categories, counted, feature_columns
 from categorylab.analysis.report import participants
-from categorylab.analysis.report.numbers import listed, short, span
+from categorylab.analysis.report.numbers import listed, significant
 from categorylab.analysis.report.section import Pictures, Section
 from categorylab.analysis.report.tables import Layout, shown
 from categorylab.analysis.stats.stages import staged
 
 LAYOUTS = {
-    "flow": Layout("Participant flow", {"Step": "stage", "n": lambda r: short(r.n)}),
+    "flow": Layout("Participant flow", {"Step": "{stage}", "n": "{n:short}"}),
     "demographics": Layout(
-        "Demographics of the analysed participants", {"Item": "measure", "Value": "value"}
+        "Demographics of the analysed participants", {"Item": "{measure}", "Value": "{value}"}
     ),
     "seeds": None,
 }
@@ -62,7 +62,9 @@ def sections(people: Headcount, simulated: bool, study: Description | None) -> l
 def _from_trials(trials: pd.DataFrame) -> Description:
     conditions, features = in_order(trials["condition"]), feature_columns(trials)
     design = f"There were {len(conditions)} conditions, between participants: {listed(conditions)}."
-    spans = [f"{x} from {span(trials[x].min(), trials[x].max())}" for x in features]
+    spans = [
+        f"{x} from {' to '.join(map(significant, trials[x].agg(['min', 'max'])))}" for x in features
+    ]
     if features and trials[features].isin([0, 1]).all(axis=None):
         spans = [counted(len(features), "binary feature")]
     n_stimuli = len(trials[features or ["item"]].drop_duplicates())

@@ -5,18 +5,11 @@ from functools import partial
 
 import pandas as pd
 
-from categorylab.analysis.report import gradient_figures, stage_figures
-from categorylab.analysis.report.numbers import (
-    bounded,
-    listed,
-    number,
-    probability,
-    short,
-    significant,
-    span,
-)
+from categorylab.analysis.fitting.scoring import in_criterion_window
+from categorylab.analysis.report import model_figures
+from categorylab.analysis.report.numbers import listed, probability, short
 from categorylab.analysis.report.section import Illustration, Section
-from categorylab.analysis.report.tables import Layout, shown
+from categorylab.analysis.report.tables import Layout, shown, usual
 from categorylab.analysis.stats.result import Contrast
 
 # By the start of a model's name, the longest first: what it is, and the work to cite.
@@ -73,15 +66,13 @@ LAYOUTS: dict[str, Layout | None] = dict.fromkeys(
 )
 LAYOUTS["model_comparison"] = Layout(
     "Model comparison",
-    {
-        "Condition": "condition",
-        "Model": "model",
-        "n": lambda r: short(r.n),
-        "Summed ΔBIC": lambda r: number(r.delta_bic, 1),
-        "Mean BIC weight": lambda r: bounded(r.bic_weight, 2),
-        "Best for": lambda r: short(r.n_best),
-        "Frequency": lambda r: bounded(r.frequency, 2),
-        "PXP": lambda r: probability(r.protected_exceedance),
+    usual("Condition", "Model", "n")
+    | {
+        "Summed ΔBIC": "{delta_bic:number.1}",
+        "Mean BIC weight": "{bic_weight:bounded.2}",
+        "Best for": "{n_best:short}",
+        "Frequency": "{frequency:bounded.2}",
+        "PXP": "{protected_exceedance:probability}",
     },
     "“Best for” counts the participants for whom the model has the lowest BIC; ties are shared. "
     "Frequency is the model’s expected share of the population (Stephan et al., 2009). PXP is the "
@@ -90,12 +81,9 @@ LAYOUTS["model_comparison"] = Layout(
 )
 LAYOUTS["model_parameters"] = Layout(
     "Fitted parameters",
-    {
-        "Model": "model",
-        "Parameter": "parameter",
-        "Median": lambda r: significant(r.median),
-        "Middle half": lambda r: span(r.lower_quartile, r.upper_quartile),
-    },
+    usual("Model", "Parameter")
+    | {"Median": "{median:significant}"}
+    | {"Middle half": "{lower_quartile:significant} to {upper_quartile:significant}"},
     "Over the participants of all conditions.",
 )
 
@@ -103,7 +91,7 @@ LAYOUTS["model_parameters"] = Layout(
 def section(result: Contrast) -> Section:
     tables = result.tables
     if "Models" not in result.options:
-        return Section("The model over the data", figures=list(_figures(tables)))
+        return Section("The model over the data", figures=list(_figures(result)))
     models = result.options["Models"].split("; ")
     known = {
         model: next(
@@ -124,15 +112,17 @@ def section(result: Contrast) -> Section:
     if findings:
         paragraphs.append(f"{findings[0]} {_commonest(tables['model_comparison'])}".strip())
         references += ["stephan", "rigoux"]
-    figures = list(_figures(tables))
+    figures = list(_figures(result))
     return Section("Models", findings, paragraphs, figures, shown(tables, LAYOUTS), references)
 
 
 def _winners(table: pd.DataFrame) -> str:
     best = table.groupby("model")["n_best"].sum().sort_values(ascending=False, kind="stable")
     counts = [f"{model} for {short(n)}" for model, n in best.items() if n]
-    ties = ", with ties shared" * bool((best.round(6) % 1).any())
-    return f"Of {short(best.sum())} participants, the best model by BIC was {listed(counts)}{ties}."
+    return (
+        f"Of {short(best.sum())} participants, the best model by BIC was {listed(counts)}, with "
+        "any ties shared."
+    )
 
 
 def _commonest(table: pd.DataFrame) -> str:
@@ -150,32 +140,30 @@ def _commonest(table: pd.DataFrame) -> str:
     ) * bool(each)
 
 
-def _figures(tables: dict[str, pd.DataFrame]) -> Iterator[Illustration]:
+def _figures(result: Contrast) -> Iterator[Illustration]:
+    tables = result.tables
     mean = "Each curve is the mean of the predictions for the individual participants."
     if "model_curves" in tables:
-        draw = partial(gradient_figures.model_curves, tables["model_curves"], tables["gradients"])
+        draw = partial(model_figures.over_gradients, tables["model_curves"], tables["gradients"])
         yield Illustration("model_curves", "Fitted models over the data", mean, draw)
     if "model_learning" in tables:
-        draw = partial(
-            stage_figures.predicted_learning, tables["model_learning"], tables["learning"]
-        )
+        draw = partial(model_figures.over_blocks, tables["model_learning"], tables["learning"])
         title = "Fitted models over the learning curves"
-        unscored = " The trials that a criterion constrained are predicted, but not fitted."
-        yield Illustration(
-            "model_learning", title, mean + unscored * ("criterion_survival" in tables), draw
-        )
+        if in_criterion_window(result.trials).any():
+            mean += " The trials that a criterion constrained are predicted, but not fitted."
+        yield Illustration("model_learning", title, mean, draw)
     if "model_items" in tables:
         yield Illustration(
             "model_items",
             "Fitted models against the responses to the test items",
             "A point is the probability of a category for one item in one condition, as a mean "
             "over participants. A perfect model lies on the diagonal.",
-            partial(stage_figures.predicted_items, tables["model_items"]),
+            partial(model_figures.against_items, tables["model_items"]),
         )
     if "model_comparison" in tables:
         yield Illustration(
             "model_comparison",
             "The best model for each participant",
             "A participant for whom models tie is shared between them.",
-            partial(stage_figures.best_models, tables["model_comparison"]),
+            partial(model_figures.best_models, tables["model_comparison"]),
         )

@@ -1,30 +1,27 @@
 """Whether the conditions differ in a model's parameters."""
 
 from functools import partial
-from itertools import permutations
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from categorylab.analysis.data.factors import difference_name
-from categorylab.analysis.report.effects import ALPHA
+from categorylab.analysis.data.factors import Factors, differences
+from categorylab.analysis.report.effects import ALPHA, TELLING_ODDS
 from categorylab.analysis.report.group_figures import plot_group
 from categorylab.analysis.report.numbers import (
-    interval,
+    filled,
     listed,
-    number,
-    p_relation,
-    probability,
+    related,
     sampled_bayes_factor,
+    say,
     significant,
 )
 from categorylab.analysis.report.section import Illustration, Section
-from categorylab.analysis.report.tables import Layout, shown
+from categorylab.analysis.report.tables import Layout, shown, usual
 from categorylab.analysis.stats.result import Contrast
 
 TITLE = "Parameters by condition"
-EVIDENCE = 3  # the Bayes factor that counts
 MOST_NAMED = 3  # differences in one sentence of the findings
 MEANINGS = {
     "pi": "the prior belief that features are independent within a category",
@@ -46,22 +43,16 @@ def _value(value: float) -> str:
 def _estimate(row: Any) -> str:
     if row.quantity == "location":
         return f"{_value(row.estimate)} [{_value(row.low)}, {_value(row.high)}]"
-    return f"{number(row.estimate)} {interval(row.low, row.high)}"
+    return filled("{estimate:number} [{low:number}, {high:number}]", row)
 
 
 LAYOUTS = {
     "group": Layout(
         "Hierarchical estimates",
-        {
-            "Parameter": "parameter",
-            "Quantity": "quantity",
-            "Conditions": "condition",
-            "Scale": "scale",
-            "Median [95% CrI]": _estimate,
-            "BF₁₀": lambda r: sampled_bayes_factor(r.bayes_factor) if r.bayes_factor >= 0 else "",
-            "p (Holm)": lambda r: probability(r.p_holm) if r.p_holm >= 0 else "",
-            "ESS": lambda r: f"{r.ess:,}",
-        },
+        usual("Parameter", "Quantity")
+        | {"Conditions": "{condition}", "Scale": "{scale}"}
+        | {"Median [95% CrI]": _estimate}
+        | {"BF₁₀": "{bayes_factor:sampled}", **usual("p (Holm)"), "ESS": "{ess:,}"},
         "A location is the median of a condition’s population, in the parameter’s own units. The "
         "spread is the standard deviation between people. CrI is the central credible interval, "
         "and ESS the effective sample size.",
@@ -97,29 +88,27 @@ def section(result: Contrast) -> Section:
     )
     if meanings and model.startswith(("gcm", "prototype", "bayesian", "disc-lm")):
         method += f" In this model, {listed(meanings)}."
-    differences = group[group["quantity"] == "difference"].groupby("parameter", sort=False)
-    conditions = group.loc[group["quantity"] == "location", "condition"].unique()
-    pairs = {difference_name(*pair): pair for pair in permutations(conditions, 2)}
-    found = Markup("; ").join(_found(name, rows, pairs) for name, rows in differences)
-    finding = Markup("In a hierarchical fit of {}, {}.").format(model, found)
-    details = [_details(*each) for each in differences]
+    compared = group[group["quantity"] == "difference"].groupby("parameter", sort=False)
+    found = (_found(name, rows, group, result.factors) for name, rows in compared)
+    finding = Markup("In a hierarchical fit of {}, {}.").format(model, Markup("; ").join(found))
+    details = [_details(*each) for each in compared]
     figure = Illustration(
         "parameters",
         f"The parameters of {model} in each condition, and their differences",
-        "Points are posterior medians, and lines are central 95% credible intervals.",
+        "Points are posterior medians, and lines are central 95% credible intervals."
+        + " The factors’ main effects stand above the level line." * bool(group["factor"].any()),
         partial(plot_group, group),
     )
     return Section(TITLE, [finding], [method, *details], [figure], shown(result.tables, LAYOUTS))
 
 
 def _evidence(row: Any) -> Markup:
-    text = sampled_bayes_factor(row.bayes_factor)
-    factor = text if text[0] == ">" else f"= {text}"
-    return Markup("BF<sub>10</sub> {}, <i>p</i> {}").format(factor, p_relation(row.p_holm))
+    factor = related(sampled_bayes_factor(row.bayes_factor))
+    return say("<i>BF</i><sub>10</sub> {factor}, <i>p</i> {p:p}", factor=factor, p=row.p_holm)
 
 
-def _found(parameter: str, rows: pd.DataFrame, pairs: dict[str, tuple[str, str]]) -> Markup:
-    clear = rows[(rows["bayes_factor"] >= EVIDENCE) & (rows["p_holm"] < ALPHA)]
+def _found(parameter: str, rows: pd.DataFrame, group: pd.DataFrame, factors: Factors) -> Markup:
+    clear = rows[(rows["bayes_factor"] >= TELLING_ODDS) & (rows["p_holm"] < ALPHA)]
     if (clear["factor"] != "").any():  # The pairs would only say it again.
         clear = clear[clear["factor"] != ""]
     clear = clear.sort_values("bayes_factor", ascending=False)
@@ -127,19 +116,19 @@ def _found(parameter: str, rows: pd.DataFrame, pairs: dict[str, tuple[str, str]]
         most = rows.loc[rows["bayes_factor"].idxmax()]
         verdict = (
             f"the evidence was against a difference between conditions in {parameter}"
-            if most.bayes_factor <= 1 / EVIDENCE and rows["p_holm"].min() >= ALPHA
+            if most.bayes_factor <= 1 / TELLING_ODDS and rows["p_holm"].min() >= ALPHA
             else f"{parameter} did not clearly differ between conditions"
         )
         return Markup("{} ({}{})").format(verdict, "largest " * (len(rows) > 1), _evidence(most))
+    located = group[(group["quantity"] == "location") & (group["parameter"] == parameter)]
+    named = {one.name: one for one in differences(list(located["condition"]), factors)}
     each = []
     for row in clear.head(MOST_NAMED).itertuples():
-        second, _, first = row.condition.partition(f" minus {row.factor} ")
-        both = (f"{row.factor} {first}", second) if row.factor else pairs[row.condition]
+        both = named[row.condition].first, named[row.condition].second
         lower, higher = both[:: 1 if row.estimate > 0 else -1]
         each.append(Markup("lower in {} than in {} ({})").format(lower, higher, _evidence(row)))
-    each += [Markup(f"different in {len(clear) - len(each)} more of the pairs")] * (
-        len(clear) > len(each)
-    )
+    if more := len(clear) - len(each):
+        each.append(Markup(f"different in {more} more of the pairs"))
     return Markup("{} was {}").format(parameter, Markup(listed(each)))
 
 

@@ -28,7 +28,8 @@ _OPTIONS = (
         "--critical-range",
         type=(float, float),
         metavar="LOW HIGH",
-        help="The values of a gradient to compare, as x1 or in percent. [default: 45 70]",
+        help="The values of a gradient to compare, as x1 or in percent. "
+        "[default: those between the two categories]",
     ),
     click.option(
         "--paper",

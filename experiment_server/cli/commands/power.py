@@ -55,7 +55,7 @@ def _sizes(ctx: click.Context, option: click.Parameter, text: str | None) -> lis
     "--critical-range",
     type=(float, float),
     metavar="LOW HIGH",
-    help="Lines: the values to compare, as in `contrast`. [default: 45 70]",
+    help="Lines: the values to compare, as in `contrast`.",
 )
 @click.option(
     "--prior-scale", type=float, metavar="R", help="Lines: as in `contrast`. [default: 0.5]"
