@@ -74,7 +74,7 @@ class Runner:
         each = partial(_on_one_thread, work)
         if self.dask:
             return _on_cluster(each, jobs, self.dask)
-        if threads:
+        if threads or min(self.cores, len(jobs)) <= 1:
             return _in_threads(work, jobs, self.cores)
         return _in_processes(each, jobs, self.workers)
 
@@ -130,7 +130,7 @@ def _in_processes(
 ) -> Generator[Done]:
     from joblib import Parallel, cpu_count, delayed
 
-    processes = max(1, min(n or cpu_count(), len(jobs)))
+    processes = min(n or cpu_count(), len(jobs))
     yield from Parallel(processes, return_as="generator")(map(delayed(work), jobs))
 
 

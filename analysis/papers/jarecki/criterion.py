@@ -93,6 +93,8 @@ def _ended_by_criterion(learning: pd.DataFrame) -> list[str]:
     stricter = JARECKI._replace(max_errors=JARECKI.max_errors - 1)
     met, prompt, lengths = [], 0, set()
     for participant, rows in person.groupby(person).indices.items():
+        if (~right[rows[-WINDOW:]]).sum() > JARECKI.max_errors:  # which spares the slow loop
+            continue
         stimuli, names = pd.factorize(learning["stimulus"].iloc[rows])
         records = [Record.empty(len(names))]
         for stimulus, is_right in zip(stimuli.tolist(), right[rows].tolist(), strict=True):
