@@ -26,6 +26,9 @@ from categorylab.experiment_server.tasks import task_type
 from categorylab.experiment_server.tasks.base import Task
 
 log = logging.getLogger(__name__)
+STATE = select(studies.c.state).filter_by(name=bindparam("name"))
+# FOR NO KEY UPDATE, so that rows which merely refer to the study need not wait.
+_LOCK = STATE.with_for_update(key_share=True)
 _IDS = select(study_versions.c.id).filter_by(study=bindparam("study")).order_by("id")
 
 
@@ -71,9 +74,7 @@ def design_digest(study: Study) -> str:
 
 def lock_study(connection: Connection, name: str) -> str:
     """Queue behind other processes' changes to this study, and return its state."""
-    query = select(studies.c.state).where(studies.c.name == name)
-    # FOR NO KEY UPDATE, so that rows which merely refer to the study need not wait.
-    return connection.execute(query.with_for_update(key_share=True)).scalar_one()
+    return connection.execute(_LOCK, {"name": name}).scalar_one()
 
 
 def stored_versions(connection: Connection, name: str) -> list[Version]:

@@ -2,17 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import Row, select, update
+from sqlalchemy import Row, bindparam, select, update
 
 from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.storage.database import Database
 from categorylab.experiment_server.storage.tables import prolific_studies
 from categorylab.experiment_server.study.settings import Recruiting
 
+_DRAFT = select(prolific_studies).filter_by(study=bindparam("name"))
+
 
 def stored_draft(database: Database, name: str) -> Row | None:
     with database.read() as connection:
-        return connection.execute(select(prolific_studies).filter_by(study=name)).first()
+        return connection.execute(_DRAFT, {"name": name}).first()
 
 
 def change_draft(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, func, insert, select
 
-from categorylab.experiment_server.catalogue.versions import Version, lock_study, task_for
+from categorylab.experiment_server.catalogue.versions import STATE, Version, lock_study, task_for
 from categorylab.experiment_server.errors import Refusal, UserError
 from categorylab.experiment_server.recruiting import links
 from categorylab.experiment_server.recruiting.drafts import with_drafted_codes
@@ -34,7 +34,7 @@ from categorylab.experiment_server.sessions.messages import (
 from categorylab.experiment_server.sessions.running import Sessions
 from categorylab.experiment_server.sessions.simulation_key import proof, simulation_key
 from categorylab.experiment_server.storage.keys import secret_key
-from categorylab.experiment_server.storage.tables import identities, sessions, studies
+from categorylab.experiment_server.storage.tables import identities, sessions
 from categorylab.experiment_server.study.settings import Recruiting, Study, digest
 from categorylab.experiment_server.tasks.base import Screen
 
@@ -310,7 +310,7 @@ def _places(
         return [], None
     if took_part_earlier(connection, name, study, visitor):
         return [], "screened_out"
-    state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
+    state = connection.scalar(STATE, {"name": name}) or "open"
     if kind != "simulated" and state != "open":
         return [], state
     filling = assignment.cells(connection, name, study, kind, time.time())
