@@ -127,32 +127,39 @@ def _copy(source: Database, target: Database) -> None:
                     f"The database {target.url} already holds data, so nothing was changed. "
                     "Restore into a new one: give `database=`, or run this in another folder."
                 )
+        if both_sqlite := source.is_sqlite and target.is_sqlite:
+            writing.exec_driver_sql("ATTACH ? AS backup", (source.url.database,))
         for table in _DATA:
+            names = ", ".join(f'"{column.name}"' for column in table.c)
+            into = f"{table.name} ({names})"
+            if both_sqlite:
+                writing.exec_driver_sql(
+                    f"INSERT INTO {into} SELECT {names} FROM backup.{table.name}"
+                )
+                continue
             as_stored = (cast(c, Text) if isinstance(c.type, JSON) else c for c in table.c)
             rows = select(*as_stored).order_by(*table.primary_key)
             for page in reading.execute(rows.execution_options(yield_per=PAGE_ROWS)).partitions():
-                _append(writing, table, page)
+                _append(writing, into, page)
         # A password that the target already has stays: its owner knows that one.
         for setting in reading.execute(select(settings)).mappings():
             writing.execute(insert_if_new(writing, settings), dict(setting))
         _continue_numbering(reading, writing)
 
 
-def _append(connection: Connection, table: Table, rows: Sequence[Any]) -> None:
+def _append(connection: Connection, into: str, rows: Sequence[Any]) -> None:
     """By the driver's own bulk path, which is several times faster than INSERT through Core."""
-    names = ", ".join(f'"{column.name}"' for column in table.c)
     try:
         with closing(connection.connection.cursor()) as cursor:
             if connection.dialect.name == "sqlite":
-                places = ", ".join("?" * len(table.c))
-                statement = f"INSERT INTO {table.name} ({names}) VALUES ({places})"
-                cursor.executemany(statement, list(map(tuple, rows)))
+                places = ", ".join("?" * len(rows[0]))
+                cursor.executemany(f"INSERT INTO {into} VALUES ({places})", list(map(tuple, rows)))
             else:
-                with cursor.copy(f"COPY {table.name} ({names}) FROM STDIN") as copy:
+                with cursor.copy(f"COPY {into} FROM STDIN") as copy:
                     for row in rows:
                         copy.write_row(row)
     except connection.dialect.loaded_dbapi.Error as error:
-        raise _failure(f"Cannot write the {table.name}", error) from error
+        raise _failure(f"Cannot write the {into.split()[0]}", error) from error
 
 
 def _failure(what: str, error: BaseException | None) -> UserError:
