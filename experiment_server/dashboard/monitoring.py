@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import Any
 
@@ -54,11 +55,11 @@ class Watched:
         bonus = getattr(self.study.design, "bonus", None) if self.study else None
         return getattr(bonus, "currency", "")
 
-    @property
+    @cached_property
     def members(self) -> ColumnElement[bool]:
         return (sessions.c.study == self.name) & (sessions.c.kind == self.kind)
 
-    @property
+    @cached_property
     def standing(self) -> ColumnElement[str]:
         """Which one of STANDINGS a session has."""
         return case(
@@ -68,7 +69,7 @@ class Watched:
             ((sessions.c.status == "finished") | sessions.c.override.is_not(None), "excluded"),
             (sessions.c.status == FAILED_CHECKS, FAILED_CHECKS),
             else_="dropped out",
-        )
+        ).label("standing")
 
 
 @dataclass(frozen=True)
@@ -102,14 +103,15 @@ def watch(catalogue: Catalogue, name: str, kind: str, now: float) -> Watched:
 
 def filling(connection: Connection, watched: Watched) -> Filling:
     name, study = watched.name, watched.study
-    state = connection.scalar(select(studies.c.state).filter_by(name=name)) or "open"
+    state = connection.scalar(select(studies.c.state).filter_by(name=name))
     cells = assignment.cells(connection, name, study, watched.kind, watched.now) if study else []
     real = cells
     if study and watched.kind != "real":  # simulated people take no places, so they close no study
         real = assignment.cells(connection, name, study, "real", watched.now)
-    availability = "broken" if watched.fault else assignment.availability(state, real)
-    standings = _tally(connection, watched.standing.label("standing"), watched.members)
-    return Filling(state, availability, cells, Counter(standings))
+    availability = "broken" if watched.fault else assignment.availability(state or "open", real)
+    # A study that is not yet stored has nobody to count.
+    counts = _tally(connection, watched.standing, watched.members) if state else {}
+    return Filling(state or "open", availability, cells, Counter(counts))
 
 
 def active_people(connection: Connection, watched: Watched, most: int) -> Sequence[Row]:

@@ -90,5 +90,4 @@ def events_of(connection: Connection, session_id: int, page: int) -> Page:
 
 
 def _described(watched: Watched) -> Select:
-    standing = watched.standing.label("standing")
-    return select(sessions, identities.c.recruiter_id, standing).outerjoin(identities)
+    return select(sessions, identities.c.recruiter_id, watched.standing).outerjoin(identities)
