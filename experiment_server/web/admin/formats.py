@@ -1,7 +1,7 @@
 """Template filters: stored values as a researcher reads them."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -34,7 +34,7 @@ def value(stored: Any) -> str:
         return "yes" if stored else "no"
     if isinstance(stored, float):
         return f"{stored:.10g}"
-    if isinstance(stored, Mapping):
+    if isinstance(stored, dict):
         known = ((key, one) for key, one in stored.items() if one is not None and one != {})
         return ", ".join(f"{key}: {value(one)}" for key, one in known)
     if isinstance(stored, list):
