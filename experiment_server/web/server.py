@@ -68,10 +68,12 @@ def _start_worker(load_app: Callable[[], Any]) -> Any:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    gc.disable()  # loading makes no garbage
     app = load_app()
     # A full collection stops everyone while it walks each participant's task, so make them rare.
     gc.freeze()
     gc.set_threshold(5000, 10, 50)
+    gc.enable()
     return app
 
 

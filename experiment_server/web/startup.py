@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 from categorylab.experiment_server.catalogue.files import BUILT_IN_FOLDER, read_study, study_files
 from categorylab.experiment_server.dashboard.access import provide_password
@@ -37,7 +38,12 @@ def serve(
         _list_studies(Path(studies_folder), base, settings.is_public)
         _say(f"Dashboard: {base}/admin\n{password}")
         _say(f"Database: {opened.url.database if opened.is_sqlite else opened.url}")
-    server.run(partial(server.load_app, settings), host, port, workers)
+    # Each worker would first run the caller's script again, and whatever that does.
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    try:
+        server.run(partial(server.load_app, settings), host, port, workers)
+    finally:
+        sys.modules["__main__"] = script
 
 
 def _list_studies(folder: Path, base: str, is_public: bool) -> None:

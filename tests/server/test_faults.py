@@ -183,3 +183,12 @@ def test_a_second_server_cannot_share_the_port(sqlite_url):
         assert "in use" in categorylab("serve", "--port", server.port, ok=False, timeout=60).stderr
         assert f"{server.url}/s/plankton-deterministic" in server.log.read_text()
     assert not Path("categorylab-data/categorylab.sqlite").exists()
+
+
+def test_a_script_that_serves_runs_once(sqlite_url):
+    server = Server(sqlite_url)
+    call = f"cl.serve(port={server.port}, database={sqlite_url!r})"
+    Path("mine.py").write_text(f"import categorylab as cl\nprint('my script')\n{call}")
+    server.command = [sys.executable, "mine.py"]
+    with server:
+        assert server.log.read_text().count("my script") == 1
