@@ -4,6 +4,7 @@ A person's reward is marked on their session. Their bonus is marked on their row
 which stays, without its session, if they are erased.
 """
 
+import math
 import re
 import time
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, delete, func, insert, select, union_all, update
 
 from categorylab.experiment_server.catalogue.versions import lock_study
-from categorylab.experiment_server.changes import Unchanged, require_as_shown
+from categorylab.experiment_server.changes import Unchanged, changing_study, require_as_shown
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.storage import audit
 from categorylab.experiment_server.storage.database import Database
@@ -104,13 +105,17 @@ def id_list(people: Sequence[Row]) -> str:
     return "".join(f"{person.recruiter_id}\n" for person in people if is_listable(person))
 
 
+def unpaid_bonuses(people: Sequence[Row], finished_by: float = math.inf) -> list[Row]:
+    """Those whom a task awarded one, for recruiters that have no rounds."""
+    return [p for p in people if p.earned_cents and not p.payment and p.finished_at <= finished_by]
+
+
 def earned_list(people: Sequence[Row]) -> str:
-    """`id,4.25` for each unpaid bonus that a task awarded, for recruiters that have no rounds."""
+    """An `id,4.25` line for each."""
     return "".join(
         f"{one.recruiter_id if is_listable(one) else participant_name(one.id, 'real')},"
         f"{amount(one.earned_cents)}\n"
         for one in people
-        if one.earned_cents and one.payment is None
     )
 
 
@@ -156,6 +161,20 @@ def mark_bonus_paid(
             connection.execute(delete(payments).filter_by(id=person.payment))
         action = f"bonus marked as {'paid' if paid else 'unpaid'}"
         audit.record(connection, person.study, action, session_id=session_id)
+
+
+def mark_list_paid(
+    database: Database, name: str, recruiter: str, finished_by: float, shown: str
+) -> None:
+    """A list of `unpaid_bonuses` was paid, so the next one is to leave those people out."""
+    with changing_study(database, name) as connection:
+        if not (due := unpaid_bonuses(finishers(connection, name, recruiter), finished_by)):
+            raise Unchanged("these bonuses are already marked as paid")
+        require_as_shown(shown, earned_list(due), "the list of bonuses")
+        new = [new_payment(one, bonus_cents=one.earned_cents, paid_at=time.time()) for one in due]
+        connection.execute(insert(payments), new)
+        detail = f"{recruiter}: {len(due)}, of {amount(sum(p.earned_cents for p in due))} in all"
+        audit.record(connection, name, "bonuses marked as paid", detail)
 
 
 def keep_totals(connection: Connection, session_id: int) -> None:

@@ -119,6 +119,21 @@ def test_a_tasks_bonus_is_added_to_the_flat_one(app, researcher):
     assert researcher.get("/studies/short/finishers/connect/bonus.txt").text == ""
 
 
+def test_another_recruiters_bonus_is_listed_until_its_list_is_paid(app, researcher):
+    def finish(name, cents):
+        alter(Person(app, "short", f"?participantId={name}").start().finish(), bonus_cents=cents)
+
+    finish("c1", 7)
+    page, form = researcher.get(PAY).text, researcher.form(f"{PAY}/connect")
+    finish("meanwhile", 120)
+    assert researcher.get(re.search(r'/admin([^"]*bonus.txt[^"]*)', page)[1]).text == "c1,0.07\n"
+    assert researcher.post(f"{PAY}/connect", **form | {"finished_by": "inf"}).status_code == 409
+    after = researcher.do(f"{PAY}/connect", **form)
+    assert "meanwhile,1.20" in after and "c1," not in after
+    assert researcher.post(f"{PAY}/connect", **form).status_code == 409
+    assert "Bonus 0.07, paid" in researcher.read("/sessions/1")
+
+
 def test_amounts_have_the_sign_that_the_study_promised(app, researcher):
     built_in("six-types", design__bonus={"currency": "€", "per_correct": 0.01, "cap": 2})
     person = Person(app, "six-types", "?PROLIFIC_PID=a").start()

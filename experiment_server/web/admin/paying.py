@@ -1,5 +1,6 @@
 """Approval and bonus lists, rounds of payment, and one person's payment."""
 
+import math
 from io import BytesIO
 
 from flask import abort, request, send_file
@@ -21,7 +22,8 @@ from categorylab.experiment_server.web.admin.common import (
 )
 
 _ROUND = f"/studies/<name>/pay/<{NUMBER}:number>"
-_FINISHERS = f"/studies/<name>/finishers/<any({', '.join(RECRUITERS)}):recruiter>"
+_RECRUITER = f"<any({', '.join(RECRUITERS)}):recruiter>"
+_FINISHERS = f"/studies/<name>/finishers/{_RECRUITER}"
 _ON_A_ROUND = {
     "paid": (rounds.mark_round_paid, "Round {} is marked as paid."),
     "unpaid": (rounds.mark_round_unpaid, "Round {} is to be paid again."),
@@ -36,11 +38,20 @@ def pay(name: str) -> Response:
     with database().read() as connection:
         people = payments.finishers(connection, name, "prolific")
         by_recruiter = payments.finishers_by_recruiter(connection, name)
+        bonuses = {
+            group.recruiter: payments.unpaid_bonuses(
+                payments.finishers(connection, name, group.recruiter)
+            )
+            for group in by_recruiter
+            if group.earned_cents and group.recruiter != "prolific"
+        }
         made = rounds.rounds(connection, name)
     waiting = rounds.waiting(people)
     return show(
         "pay",
         by_recruiter=by_recruiter,
+        bonuses=bonuses,
+        earned_list=payments.earned_list,
         waiting=waiting,
         owed=rounds.owed(waiting),
         rounds=made,
@@ -55,8 +66,16 @@ def pay(name: str) -> Response:
 def finishers(name: str, recruiter: str, which: str) -> Response:
     with database().read() as connection:
         people = payments.finishers(connection, name, recruiter)
-    text = payments.earned_list(people) if which == "bonus" else payments.id_list(people)
+    due = payments.unpaid_bonuses(people, request.args.get("finished_by", math.inf, type=float))
+    text = payments.earned_list(due) if which == "bonus" else payments.id_list(people)
     return _text_file(text, f"{name}-{recruiter}-{which}.txt")
+
+
+@routes.post(f"/studies/<name>/pay/{_RECRUITER}")
+def mark_list_paid(name: str, recruiter: str) -> Response:
+    finished_by = request.form.get("finished_by", 0.0, type=float)
+    payments.mark_list_paid(database(), name, recruiter, finished_by, shown())
+    return done("These bonuses are marked as paid.", "pay")
 
 
 @routes.post("/studies/<name>/pay")
