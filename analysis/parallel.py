@@ -74,8 +74,10 @@ class Runner:
         each = partial(_on_one_thread, work)
         if self.dask:
             return _on_cluster(each, jobs, self.dask)
-        if threads or min(self.cores, len(jobs)) <= 1:
+        if threads:
             return _in_threads(work, jobs, self.cores)
+        if min(self.cores, len(jobs)) <= 1:
+            return (each(job) for job in jobs)
         return _in_processes(each, jobs, self.workers)
 
 
