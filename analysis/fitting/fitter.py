@@ -96,8 +96,10 @@ def fit(
             )
         )
 
-    # NumPy lets threads run side by side. A learner written in plain Python needs processes.
+    # NumPy lets threads run side by side. A learner written in plain Python needs processes, and
+    # so do the many small searches of folds and intervals.
     in_python = sum(p.work for p in plans if not isinstance(p.model.learner, Vectorised))
+    in_python += sum(p.work for p in plans) * (2 * extras.folds + 20 * extras.intervals)
     jobs = [job for plan in plans for job in plan.jobs]
     # Cores that the jobs leave idle go to the people within each pool.
     run = partial(Job.run, threads=max(1, runner.cores // max(len(jobs), 1)))

@@ -19,7 +19,7 @@ LATEST_DROPOUT_STEP = 20
 SPREAD_OF_SLOWNESS = 0.2
 READING_MS = 5000  # a page that is no trial
 RECOGNISED = 0.8  # of old and new items, where the model's categories do not tell them apart
-# How many trials the model is run ahead. Each further stretch is twice as long.
+# How many trials the model is run ahead. Stretches double, but stay short beside what is done.
 FEWEST_PLANNED, MOST_PLANNED_AT_FIRST, AFTER_A_SURPRISE = 200, 400, 16
 NAME_BITS = 16
 
@@ -165,7 +165,7 @@ class Person:
         end = self._done + self._stretch
         self._lessons += islice(self._plan, max(end - len(self._lessons), 0))
         lessons = self._lessons[self._done : end]
-        self._stretch *= 2
+        self._stretch = min(2 * self._stretch, max(MOST_PLANNED_AT_FIRST, end // 3))
         done = len(self._x)
         stimuli = self._x + [lesson.stimulus or _code(lesson.item) for lesson in lessons]
         labels = self._labels + [_LABELS.get(lesson.label, -1) for lesson in lessons]

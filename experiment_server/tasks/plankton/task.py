@@ -84,8 +84,15 @@ class PlanktonTask(Task):
     def _thresholds(self) -> list[float]:
         return list(accumulate(specimen.p for specimen in self.study.design.environment))[:-1]
 
+    @cached_property
+    def _planned(self) -> dict[int, tuple[int, str]]:
+        """What `plan` drew ahead, since seeding a draw is much of a simulated trial's cost."""
+        return {}
+
     def draw(self, number: int) -> tuple[int, str]:
         """The stimulus of a trial, as an index into the environment, and its class."""
+        if number in self._planned:
+            return self._planned[number]
         chance = self.random(number).random
         index = bisect(self._thresholds, chance())
         return index, "A" if chance() < self.study.design.environment[index].p_a else "B"
@@ -118,8 +125,9 @@ class PlanktonTask(Task):
         return [Stage("learning", "learn", window, most, stop=stop, presses=2, minutes=minutes)]
 
     def plan(self, stage: str) -> Iterator[Lesson]:
-        drawn = map(self.draw, range(1, self.study.design.max_trials + 1))
-        return (Lesson(self._stimuli[index], category) for index, category in drawn)
+        for number in range(1, self.study.design.max_trials + 1):
+            index, category = self._planned[number] = self.draw(number)
+            yield Lesson(self._stimuli[index], category)
 
     def exhibits(self) -> Iterator[Exhibit]:
         for one, x in zip(self.study.design.environment, self._stimuli, strict=True):
