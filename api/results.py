@@ -183,8 +183,8 @@ def _analysed(
         transfer_findings(rows, comparer)
     time_findings(rows, comparer)
     if fitted == [] and "pi_distribution" in findings:  # The paper has fitted its own.
-        fits = findings["model_fits"][["participant", "pi", "delta"]]
-        prediction_findings(trials, rows, ["disc-lm"], fits, findings)
+        predicted = trials[["p_a"]].assign(p_b=1 - trials["p_a"])
+        prediction_findings(trials, rows, "disc-lm", predicted.loc[rows.index], findings)
         parameter_findings(trials, ["disc-lm"], factors, findings)
     elif fitted is not None:
         with findings.attempt("fitted models"):

@@ -81,14 +81,15 @@ def _parts(
     total, by_stimulus, features, same_stimulus = tallies
     n_features = len(features)
     rising = _log_rising(delta, size)
-    evidence = (
-        (rising[features] + rising[total - features]).sum(axis=0)
-        - n_features * _log_rising(2 * delta, size)[total]
-        - rising[by_stimulus].sum(axis=0)
-        + _log_rising(2**n_features * delta, size)[total]
-    ).sum(axis=0)
+    evidence = cci = flex = np.zeros(total.shape[1:])
+    if ((pi > 0) & (pi < 1)).any():
+        evidence = (
+            (rising[features] + rising[total - features]).sum(axis=0)
+            - n_features * _log_rising(2 * delta, size)[total]
+            - rising[by_stimulus].sum(axis=0)
+            + _log_rising(2**n_features * delta, size)[total]
+        ).sum(axis=0)
     p_a = _predictive if output == "predictive" else _posterior_mean
-    cci = flex = np.zeros_like(evidence)
     if output != "belief" and (pi > 0).any():
         cci = p_a(total, features, 2, delta, size)
     if output != "belief" and (pi < 1).any():

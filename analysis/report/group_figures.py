@@ -43,8 +43,9 @@ def plot_group(fits: pd.DataFrame) -> Figure:
     if each.ngroups > MOST_PANELS:
         raise AnalysisError(f"A figure holds {MOST_PANELS} parameters. Give it part of `.group`.")
     compared = bool((group["quantity"] == "difference").any())
-    tallest = group.groupby([*parts, "parameter", "quantity"]).size().max()
-    figure, grid = panels(each.ngroups, 1 + compared, height=0.85 + 0.3 * tallest)
+    lines = [own["quantity"].value_counts().max() for _, own in each]
+    height = 0.85 + 0.3 * float(np.mean(lines))
+    figure, grid = panels(each.ngroups, 1 + compared, height=height, height_ratios=lines)
     for row, (key, own) in zip(grid, each, strict=True):
         title = ", ".join(map(str, key)) + " (not converged)" * (not own["converged"].all())
         locations, differences = (own[own["quantity"] == q] for q in ("location", "difference"))
@@ -69,6 +70,7 @@ def _intervals(axes: Axes, rows: pd.DataFrame, title: str, label: str) -> None:
     axes.plot(rows["estimate"], places, "o", color=INK)
     names = (textwrap.fill(shortened(n, 64), 32, break_on_hyphens=False) for n in rows["condition"])
     axes.set_yticks(places, names)
+    axes.locator_params("x", nbins=4)
     if main_effects := (rows["factor"].fillna("") != "").sum():  # They come before the pairs.
         axes.axhline(main_effects - 0.5, color=FAINT, linewidth=0.8)
     axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label, title=title)

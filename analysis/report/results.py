@@ -30,7 +30,7 @@ class Results(Contrast):
             raise AnalysisError(f"These results have the figures: {', '.join(known) or 'none'}.")
         figure = known[name].draw()
         if self.simulated:  # A figure travels without its page.
-            figure.suptitle("Simulated data", x=0.01, ha="left", size=8, style="italic")
+            figure.suptitle("Simulated data", x=0.01, ha="left", size=8)
         return figure
 
     def __repr__(self) -> str:

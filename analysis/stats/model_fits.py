@@ -73,7 +73,10 @@ def model_findings(
     fitted_models = [model for model in models if getattr(model, "name", model) in names]
     for name in names:
         findings.add("model_parameters", _parameters(fitted[fitted["model"] == name]), model=name)
-    prediction_findings(trials, rows, fitted_models, fitted, findings)
+    for name, own in prediction_table(trials, fitted_models, fitted).groupby("model", sort=False):
+        own = own.filter(regex="^(participant|trial|p_[a-l])$")
+        predicted = rows[["participant", "trial"]].merge(own, "left").set_axis(rows.index)
+        prediction_findings(trials, rows, name, predicted, findings)
     if len(names) > 1:
         _comparison(compare(fitted), names, findings)
     return names
@@ -82,19 +85,19 @@ def model_findings(
 def prediction_findings(
     trials: pd.DataFrame,
     rows: pd.DataFrame,
-    models: Sequence[str | Model],
-    fits: pd.DataFrame,
+    model: str,
+    predicted: pd.DataFrame,
     findings: Findings,
 ) -> None:
-    """The models' mean predictions, for whatever the data's own tables show."""
-    for model, own in prediction_table(trials, models, fits).groupby("model", sort=False):
-        own = own.filter(regex="^(participant|trial|p_[a-l])$")
-        predicted = rows[["participant", "trial"]].merge(own, "left").set_axis(rows.index)
-        _over_blocks(rows, predicted, model, findings)
-        if "gradients" in findings:
-            _over_gradients(trials, predicted["p_a"], model, findings)
-        else:
-            _over_items(rows, predicted, model, findings)
+    """The means of the `rows`' `p_a`, `p_b`, …, for whatever the data's own tables show."""
+    _over_blocks(rows, predicted, model, findings)
+    if "gradients" not in findings:
+        _over_items(rows, predicted, model, findings)
+        return
+    for kind, means in gradients(trials, predicted["p_a"]).items():
+        curve = over_people(means, ["x1"]).drop(columns=["sd", "se"])
+        curve = curve.rename(columns={"mean": "predicted"})
+        findings.add("model_curves", curve, model=model, response_type=kind)
 
 
 def _parameters(fits: pd.DataFrame) -> pd.DataFrame:
@@ -116,13 +119,6 @@ def _over_blocks(
             findings.add(
                 "model_learning", curve.drop(columns=["sd", "se"]), model=model, stage=name
             )
-
-
-def _over_gradients(trials: pd.DataFrame, p_a: pd.Series, model: str, findings: Findings) -> None:
-    for kind, means in gradients(trials, p_a).items():
-        curve = over_people(means, ["x1"]).drop(columns=["sd", "se"])
-        curve = curve.rename(columns={"mean": "predicted"})
-        findings.add("model_curves", curve, model=model, response_type=kind)
 
 
 def _over_items(

@@ -4,6 +4,7 @@ Each module in `commands` defines one `command`, named after the module, and imp
 inside it, so that `--help` stays quick.
 """
 
+import atexit
 import gc
 import importlib
 import io
@@ -27,6 +28,7 @@ class Commands(click.Group):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         # Importing and drawing make many objects and few cycles, so collecting often is a waste.
         gc.set_threshold(100_000)
+        atexit.register(gc.freeze)  # The last collections would take 0.4 s.
         return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:

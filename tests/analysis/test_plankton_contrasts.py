@@ -166,3 +166,13 @@ def test_probabilistic_feedback_gets_the_second_experiments_grid_and_tests():
         shares.append(hit[1:][own[["x1", "x2", "x3"]].sum(axis=1)[1:] < 3].mean())
     tests = result.tables["model_tests"].set_index("comparison")["mean_first"]
     assert tests.filter(like="without stimulus 111").item() == pytest.approx(np.mean(shares))
+
+
+def test_the_models_learn_from_a_window_in_mid_session():
+    trials = plankton_study([60], guessing=60).assign(stage=["one"] * 30 + ["two"] * 30)
+    trials["criterion_window"] = np.where(trials["stage"] == "one", 10, np.nan)
+    (fit,) = contrast(trials, paper="jarecki").tables["model_fits"].itertuples()
+    errors = (trials["choice"] == "A") - predict(
+        trials, "disc-lm", {"pi": fit.pi, "delta": fit.delta}
+    )
+    assert fit.fit == pytest.approx(1 - (errors[np.r_[1:20, 30:60]] ** 2).mean())

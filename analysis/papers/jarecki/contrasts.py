@@ -41,7 +41,7 @@ def findings_of(
     others: Mapping[str, pd.DataFrame],
     findings: Findings,
 ) -> pd.DataFrame:
-    """Add the paper's tables. Returns the trials with what was assumed about them."""
+    """Add the paper's tables. Returns the trials with what was assumed, and the DISC-LM's `p_a`."""
     parts = _scored(_checked(trials, name), window, findings.notes)
     groups = _named(parts, name) if others else parts
     for label, other in others.items():
@@ -103,7 +103,7 @@ def _plankton_findings(parts: dict[str, pd.DataFrame], findings: Findings) -> No
         findings.add("learning_curves", _learning_curves(learning), condition=condition)
         findings.add("first_choice", _first_choice(learning), condition=condition)
         with findings.attempt(f"model results{where}"):
-            model_findings(trials, condition, where, findings)
+            trials["p_a"] = model_findings(trials, condition, where, findings)
 
 
 def _criterion_findings(groups: dict[str, pd.DataFrame], findings: Findings) -> None:

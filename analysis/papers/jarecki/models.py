@@ -7,7 +7,7 @@ import pandas as pd
 
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting import fit, predict
-from categorylab.analysis.fitting.scoring import in_criterion_window, scored
+from categorylab.analysis.fitting.scoring import scored
 from categorylab.analysis.models import disc_lm
 from categorylab.analysis.stats.classical import paired
 from categorylab.analysis.stats.result import QUARTILES, Findings
@@ -26,12 +26,16 @@ CRITICAL_ACCURACY = f"{ACCURACY} without stimulus {UNCRITICAL}"
 SINGLE_FEATURE = "DISC-LM minus single-feature GCM, fit"
 
 
-def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: Findings) -> None:
-    n_people = trials["participant"].nunique()
-    trials = trials[trials["phase"] != "test"]
-    position = (trials["phase"] == "learn").groupby(trials["participant"]).cumsum() - 1
-    trials = trials.assign(position=position)  # among the learning trials, from 0
-    if not scored(trials, SKIP_FIRST, None).any():
+def model_findings(
+    whole: pd.DataFrame, condition: str, where: str, findings: Findings
+) -> pd.Series:
+    """Returns P(A) on every trial, at each person's best π and δ."""
+    n_people, trials = whole["participant"].nunique(), whole[whole["phase"] != "test"]
+    # The fits get only the choices that count, and no trial after a person's last of those.
+    given = trials.filter(regex=r"^(participant|trial|phase|x\d+|category|stimulus)$")
+    given["choice"] = trials["choice"].where(scored(trials, SKIP_FIRST, None))
+    given = given[given["choice"].notna()[::-1].groupby(given["participant"]).cummax()[::-1]]
+    if given.empty:
         raise AnalysisError("Nobody has a choice after trial 1 and before the criterion's window.")
     probabilistic = trials.groupby("stimulus")["category"].nunique().max() > 1
     pis = PROBABILISTIC_PI_GRID if probabilistic else PI_GRID
@@ -40,31 +44,31 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
             f"The feedback{where} is probabilistic, so π has the grid of Jarecki et al.'s "
             "Experiment 2."
         )
-    best = _fitted(trials, "disc-lm", grid={"pi": pis})
+    best = _fitted(given, "disc-lm", grid={"pi": pis})
     if len(best) < n_people:
         findings.notes.append(
             f"{n_people - len(best)} of {n_people} participants{where} had no choice after trial 1 "
             "and before the criterion's window, so no model was fitted to them."
         )
-    flexible = _fitted(trials, "disc-lm", fix={"pi": 0})
-    independent = _fitted(trials, "disc-lm", fix={"pi": 1})
-    single = _fitted(trials, "gcm-single-feature")
+    flexible = _fitted(given, "disc-lm", fix={"pi": 0})
+    independent = _fitted(given, "disc-lm", fix={"pi": 1})
+    single = _fitted(given, "gcm-single-feature")
     own = best[["n_trials", "pi", "delta"]].assign(
         fit=1 - best["mse"],
         accuracy=best["accuracy"],
         accuracy_pi_0=flexible["accuracy"],
         fit_single_feature=1 - single["mse"],
     )
-    # What follows the scored trials need not be predicted.
-    before = trials.assign(scored=scored(trials, SKIP_FIRST, None))[~in_criterion_window(trials)]
-    answers = before[before["scored"]]
+    answers = given.dropna(subset="choice")
 
-    def p_chosen(fits: pd.DataFrame) -> pd.Series:
-        p_a = predict(before, "disc-lm", fits.reset_index())[answers.index]
-        return p_a.where(answers["choice"] == "A", 1 - p_a)
+    def p_chosen(p_a: pd.Series) -> pd.Series:
+        return p_a[answers.index].where(answers["choice"] == "A", 1 - p_a)
 
-    at_0 = p_chosen(flexible)
-    stretches = _early_and_late(answers["participant"], p_chosen(independent), at_0)
+    p_a = predict(whole, "disc-lm", best.reset_index())
+    at_0, at_1 = (
+        p_chosen(predict(given, "disc-lm", f.reset_index())) for f in (flexible, independent)
+    )
+    stretches = _early_and_late(answers["participant"], at_1, at_0)
     people = best["pi"].value_counts().reindex(np.array(pis, float), fill_value=0)
     findings.add("model_fits", own.reset_index(), condition=condition)
     findings.add("pi_distribution", people.rename("n").reset_index(), condition=condition)
@@ -78,7 +82,7 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
     }
     if probabilistic and (trials["stimulus"] == UNCRITICAL).any():
         # §6.4.2: the choices predicted, without the uncritical stimulus. A tie counts half.
-        both = pd.concat([p_chosen(best), at_0], axis="columns")[answers["stimulus"] != UNCRITICAL]
+        both = pd.concat([p_chosen(p_a), at_0], axis="columns")[answers["stimulus"] != UNCRITICAL]
         hits = 0.5 + np.sign((both - 0.5).round(9)) / 2
         pairs[CRITICAL_ACCURACY] = hits.groupby(answers["participant"]).mean()
     pairs[SINGLE_FEATURE] = own[["fit", "fit_single_feature"]]
@@ -86,11 +90,11 @@ def model_findings(trials: pd.DataFrame, condition: str, where: str, findings: F
         with findings.attempt(f"test of {comparison}{where}"):
             test = paired(*pair.dropna().to_numpy(float).T)
             findings.add("model_tests", test, condition=condition, comparison=comparison)
+    return p_a
 
 
 def _fitted(trials: pd.DataFrame, model: str, **options: Any) -> pd.DataFrame:
-    fits = fit(trials, model, skip_first=SKIP_FIRST, **options)
-    return fits.dropna(subset="mse").set_index("participant")
+    return fit(trials, model, **options).dropna(subset="mse").set_index("participant")
 
 
 def _early_and_late(person: pd.Series, at_1: pd.Series, at_0: pd.Series) -> pd.DataFrame:
@@ -111,10 +115,9 @@ def _early_and_late(person: pd.Series, at_1: pd.Series, at_0: pd.Series) -> pd.D
 
 def _belief(trials: pd.DataFrame, best: pd.DataFrame) -> pd.DataFrame:
     """The belief in independence at each person's best π and δ: its mean and quartiles by trial."""
-    early = trials[(trials["position"] < BELIEF_TRIALS) & trials["participant"].isin(best.index)]
-    early = early.reset_index(drop=True)
+    position = (trials["phase"] == "learn").groupby(trials["participant"]).cumsum()
+    early = trials[(position <= BELIEF_TRIALS) & trials["participant"].isin(best.index)]
     belief = predict(early, "disc-lm", best.reset_index(), trace="belief")
-    learn = early["phase"] == "learn"
-    by_trial = belief[learn].groupby((early.loc[learn, "position"] + 1).rename("trial"))
+    by_trial = belief[early["phase"] == "learn"].groupby(position.rename("trial"))
     table = by_trial.agg(n="count", mean="mean")
     return table.assign(**{k: by_trial.quantile(q) for k, q in QUARTILES.items()}).reset_index()
