@@ -1,6 +1,6 @@
 """What `power` and `recover` share: the options for running, and writing the results."""
 
-import secrets
+import random
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,7 @@ _OPTIONS = [
     click.option(
         "--seed",
         type=int,
-        default=lambda: secrets.randbelow(1_000_000),
+        default=lambda: random.randrange(1_000_000),
         help="Makes the run repeatable. [default: random, and printed]",
     ),
     workers_option,

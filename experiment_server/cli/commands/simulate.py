@@ -1,4 +1,4 @@
-import secrets
+import random
 from pathlib import Path
 
 import click
@@ -41,7 +41,7 @@ def command(
     from categorylab.experiment_server.cli.terminal import progress_bar
     from categorylab.experiment_server.simulation.run import EXCLUDED, simulate
 
-    seed = secrets.randbelow(1_000_000) if seed is None else seed
+    seed = random.randrange(1_000_000) if seed is None else seed
     with progress_bar("Simulating") as progress:
         outcomes = simulate(
             study,
