@@ -20,15 +20,19 @@ from categorylab.experiment_server.cli.flags import NotesToStderr, with_flags
 from categorylab.experiment_server.errors import UserError
 
 
+def collect_seldom() -> None:
+    """Importing and drawing make many objects and few cycles, so collecting often is a waste."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
 class Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         # Results hold Greek letters, which an ASCII locale or a Windows pipe would fail on.
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-        # Importing and drawing make many objects and few cycles, so collecting often is a waste.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)  # The last collections would take 0.4 s.
+        collect_seldom()
         return super().main(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
