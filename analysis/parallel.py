@@ -5,10 +5,11 @@ the results.
 """
 
 import os
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from multiprocessing.pool import ThreadPool
 from typing import TypeVar
@@ -108,12 +109,12 @@ def blocks(total: int, size: int) -> list[range]:
 
 def _on_one_thread(work: Callable[[Job], Done], job: Job) -> Done:
     # The jobs fill the cores already, and BLAS rounds differently on more threads.
-    with ThreadpoolController().limit(limits=1):
+    with _blas(len(sys.modules)).limit(limits=1):
         return work(job)
 
 
 def _in_threads(work: Callable[[Job], Done], jobs: Sequence[Job], n: int) -> Generator[Done]:
-    with _blas().limit(limits=1):
+    with _blas(len(sys.modules)).limit(limits=1):
         if min(n, len(jobs)) <= 1:
             yield from map(work, jobs)
             return
@@ -121,9 +122,9 @@ def _in_threads(work: Callable[[Job], Done], jobs: Sequence[Job], n: int) -> Gen
             yield from pool.imap(work, jobs)
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    """Finding NumPy's takes as long as a small fit."""
+@lru_cache(maxsize=1)
+def _blas(n_modules: int) -> ThreadpoolController:
+    """Finding them takes as long as a small fit, and only an import can bring another."""
     return ThreadpoolController()
 
 

@@ -93,6 +93,15 @@ def test_the_bayes_factor_and_the_shrinkage_are_those_of_plain_integration(integ
     assert person > 6 / 20 + 0.05
 
 
+@pytest.mark.parametrize("steps", [0, 1000])
+def test_progress_moves_with_the_chains(steps):
+    shares = []
+    trials, note = coin_tossers(COUNTS, 20), lambda done, total: shares.append(done / total)
+    cl.fit(trials, "guessing", hierarchical=True, steps=steps, progress=note)
+    assert len({round(share, 2) for share in shares}) > 25
+    assert max(shares) <= 1
+
+
 def test_the_rank_test_is_scipys():
     group = cl.fit(coin_tossers(COUNTS, 20), "guessing", hierarchical=True).group
     expected = stats.mannwhitneyu(*COUNTS, use_continuity=False, method="asymptotic").pvalue

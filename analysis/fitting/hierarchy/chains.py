@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from categorylab.analysis.fitting.hierarchy.diagnostics import effective_size
+from categorylab.analysis.fitting.hierarchy.diagnostics import effective_size, reported
 from categorylab.analysis.parallel import Tally
 
 CHAINS = 8
@@ -179,8 +179,7 @@ class Chains:
 
 
 def least_worth(mu: np.ndarray, sigma: np.ndarray) -> float:
-    every = np.concatenate([mu, mu[:, :, 1:] - mu[:, :, :1], sigma[:, :, None]], axis=2)
-    return effective_size(every.reshape(*every.shape[:2], -1)).min()
+    return effective_size(reported(mu, sigma)).min()
 
 
 def flat(draws: np.ndarray) -> np.ndarray:

@@ -41,11 +41,17 @@ def effective_size(draws: np.ndarray) -> np.ndarray:
     return n * chains / np.maximum(2 * pairs.sum(axis=0) - 1, 1)
 
 
+def reported(mu: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """The means (…, conditions, axes), their differences and the spreads, along one last axis."""
+    parts = mu, mu[..., 1:, :] - mu[..., :1, :], sigma[..., None, :]
+    return np.concatenate(parts, axis=-2).reshape(*sigma.shape[:-1], -1)
+
+
 def would_shift(mu: np.ndarray, sigma: np.ndarray, change: np.ndarray, most: float) -> bool:
     """Whether this change (draws, people) in log-likelihood moves an estimate by `most` SDs."""
     logs = change.sum(axis=1)
     weights = np.exp(logs - logs.max())
-    every = np.concatenate([mu, mu[:, 1:] - mu[:, :1], sigma[:, None]], axis=1)
+    every = reported(mu, sigma)
     shift = (np.average(every, 0, weights) - every.mean(axis=0)) / every.std(axis=0)
     shared = weights.mean() ** 2 / (weights**2).mean()
     return not (np.abs(shift).max() < most and shared > FEWEST_SHARED)

@@ -118,7 +118,8 @@ class ExactChains(Chains):
         self.people.favour()
         # Where a quadratic fits the log-likelihood it is far less noisy, above all at a low sigma.
         z = self.past[:: max(1, len(self.past) // FITTED)]
-        if len(z) > DRAWS_A_TERM * math.comb(z.shape[2] + 2, 2):
+        rough = self.likelihood.objectives[0].model.smooth is False
+        if not rough and len(z) > DRAWS_A_TERM * math.comb(z.shape[2] + 2, 2):
             precision, pull, misfit = _quadratic(z, self.likelihood(z))
             close = misfit < MOST_MISFIT
             self.precision[close], self.pull[close] = precision[close], pull[close]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 
 import numpy as np
@@ -15,6 +15,7 @@ from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.fitting.hierarchy.chains import CHAINS, Groups
 from categorylab.analysis.fitting.hierarchy.likelihood import Likelihood
 from categorylab.analysis.fitting.hierarchy.posterior import posterior
+from categorylab.analysis.fitting.hierarchy.scales import Scales
 from categorylab.analysis.fitting.hierarchy.tables import group_tables, person_table
 from categorylab.analysis.fitting.plan import UNLIKE_SCALES, Plan
 from categorylab.analysis.models.base import Vectorised
@@ -49,33 +50,15 @@ class GroupFits(pd.DataFrame):
         return found
 
 
-@dataclass(frozen=True)
-class Hierarchy:
-    """One model and the people whom it could be fitted to."""
-
-    likelihood: Likelihood
-    groups: Groups
-    people: np.ndarray  # as the plan numbers them
-    start: np.ndarray
-    bearing: dict[str, set[str]]  # each condition's parameters
-
-    @classmethod
-    def of(cls, plan: Plan, own: pd.DataFrame) -> "Hierarchy":
-        """`own` is the plan's table, with the rows of those who were fitted."""
-        likelihood, people = Likelihood.of(plan, own.index.to_numpy())
-        scales, own = likelihood.scales, own.loc[people]
-        estimated = own.groupby("condition")["estimated"].agg(" ".join)
-        bearing = {name: set(estimated[name].split()) for name in in_order(own["condition"])}
-        if len(bearing) > MOST_CONDITIONS:
-            raise AnalysisError(
-                f"A hierarchical fit compares at most {MOST_CONDITIONS} conditions, and there are "
-                f"{len(bearing)}."
-            )
-        place = pd.Index(list(bearing)).get_indexer(own["condition"])
-        values = {name: own[name].to_numpy(float) for name in scales.space.used}
-        start = scales.roughly(values) if scales.names else np.empty((len(own), 0))
-        groups = Groups(place, scales.centre, scales.prior_sd)
-        return cls(likelihood, groups, people, start, bearing)
+def _bearing(own: pd.DataFrame) -> dict[str, set[str]]:
+    """The conditions in their order, each with its parameters."""
+    estimated = own.groupby("condition")["estimated"].agg(" ".join)
+    if len(estimated) > MOST_CONDITIONS:
+        raise AnalysisError(
+            f"A hierarchical fit compares at most {MOST_CONDITIONS} conditions, and there are "
+            f"{len(estimated)}."
+        )
+    return {name: set(estimated[name].split()) for name in in_order(own["condition"])}
 
 
 def shrink(
@@ -90,23 +73,28 @@ def shrink(
     tables, groups, draws = [table.copy() for table in tables], [], []
     for place, (plan, table) in enumerate(zip(plans, tables, strict=True)):
         own = table[table["not_fitted"] == ""]
-        if len(own) < FEWEST_PEOPLE or not (model := Hierarchy.of(plan, own)).start.size:
+        if len(own) < FEWEST_PEOPLE or not (scales := Scales.of(plan)).names:
             if len(own):
                 table.loc[own.index, "flags"] = _joined(own["flags"], "not hierarchical")
             continue
+        likelihood, who = Likelihood.of(plan, own.index.to_numpy())
+        bearing, ordered = _bearing(own), own.loc[who]
+        condition = pd.Index(list(bearing)).get_indexer(ordered["condition"])
+        members = Groups(condition, scales.centre, scales.prior_sd)
+        start = scales.roughly({name: ordered[name].to_numpy(float) for name in scales.space.used})
         affordable = WORK // (RUNS_A_STEP * plan.work * getattr(plan.model.learner, "unshared", 1))
-        with on_all_cores(model.likelihood, runner.stage(place, len(plans))) as likelihood:
-            found = posterior(likelihood, model.groups, model.start, seed, steps, int(affordable))
-            people, cell = person_table(found, likelihood, likelihood.scales.space.estimated)
-        group, drawn = group_tables(found, likelihood.scales, model.bearing, cell, factors, own)
+        with on_all_cores(likelihood, runner.stage(place, len(plans))) as likelihood:
+            found = posterior(likelihood, members, start, seed, steps, int(affordable))
+            people, cell = person_table(found, likelihood, scales.space.estimated)
+        group, drawn = group_tables(found, scales, bearing, cell, factors, own)
         for column in people:  # A parameter stays empty for those on whom it has no bearing.
             name = column if column in own else column.rpartition("_")[0]
-            table[column] = people[column].set_axis(model.people).where(own[name].notna())
+            table[column] = people[column].set_axis(who).where(own[name].notna())
         # The flags of a person's own best fit do not apply to the shrunken one.
-        flags = pd.Series(np.where(found.unsettled, PERSON_UNSETTLED, ""), model.people)
+        flags = pd.Series(np.where(found.unsettled, PERSON_UNSETTLED, ""), who)
         flags = _joined(flags, GROUP_UNSETTLED * (not group["converged"].all()))
         unlike = own["flags"].str.contains(UNLIKE_SCALES).any()
-        table.loc[model.people, "flags"] = _joined(flags, UNLIKE_SCALES * bool(unlike))
+        table.loc[who, "flags"] = _joined(flags, UNLIKE_SCALES * bool(unlike))
         groups.append(group.assign(model=plan.model.name, **plan.part))
         labels = [plan.model.name] * (len(plans) > 1) + [f"{k} {v}" for k, v in plan.part.items()]
         draws.append(drawn.add_prefix("".join(f"{label} " for label in labels)))

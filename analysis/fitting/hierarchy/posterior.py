@@ -53,7 +53,7 @@ def posterior(
     """`steps` asks for exact chains of at most that length, or with 0 for grids alone.
 
     Otherwise grids come first. Exact chains follow if those fail and `affordable` steps are enough.
-    Where those are slow to mix, importance samples take their place, if they prove accurate.
+    Where those are slow to mix and to run, importance samples replace them, if they prove accurate.
     """
     chance, k = np.random.default_rng(seed), start.shape[1]
     sizes = grid_sizes(*start.shape)
@@ -75,11 +75,12 @@ def posterior(
     chains.warm_up(30, 50, 80, max(140, asked // 16))
     if not asked:
         draws = chains.run(TRIAL_STEPS)
-        if least_worth(*draws[:2]) * max(steps, KEPT) / TRIAL_STEPS < ENOUGH:
-            found = by_importance(likelihood, groups, draws, chance)
-            if not found.doubts:
-                return found
         chains.learn(*map(flat, draws))
+        if least_worth(*draws[:2]) * max(steps, KEPT) / TRIAL_STEPS < ENOUGH:
+            if steps >= USUAL_STEPS / 2:  # importance samples do badly where people hardly differ
+                chains.warm_up(TRIAL_STEPS, 2 * TRIAL_STEPS)
+            elif not (found := by_importance(likelihood, groups, draws, chance)).doubts:
+                return found
     mu, sigma, z = chains.sample(steps, persist=bool(asked))
     apart = r_hat(z.reshape(*z.shape[:2], -1)).reshape(start.shape).max(axis=1)
     return Posterior(mu, sigma, flat(z), ~(apart < PERSON_R_HAT), "exact")
