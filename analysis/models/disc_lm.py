@@ -51,7 +51,8 @@ def _tallies(batch: Batch) -> Arrays:
 
 
 def run(batch: Batch, values: Values, output: str = "posterior mean") -> np.ndarray:
-    tallies = batch.derived(_tallies)
+    by_person = batch.derived(_tallies)
+    tallies = [np.ascontiguousarray(t.transpose(*range(1, t.ndim - 1), 0, -1)) for t in by_person]
     # A power of two, so that a learner's tables last for many trials.
     size = max(256, 2 ** int(batch.seen.max()).bit_length())
     shape = (max(len(values["pi"]), len(values["delta"])), len(batch.seen))
@@ -65,7 +66,7 @@ def run(batch: Batch, values: Values, output: str = "posterior mean") -> np.ndar
         if values["delta"].shape[1] > 1:  # each person has their own
             cells = users.nonzero()
             people, rows = np.unique(cells[1], return_inverse=True)
-        own = [t[people].transpose(*range(1, t.ndim - 1), 0, -1) for t in tallies]
+        own = [tally[..., people, :] for tally in tallies]
         pi = pis[cells][..., None]
         evidence, cci, flex = (part[rows] for part in _parts(own, size, float(delta), pi, output))
         belief = pi / (pi + (1 - pi) * np.exp(-evidence.clip(-700, 700)))
@@ -83,11 +84,11 @@ def _parts(
     rising = _log_rising(delta, size)
     evidence = cci = flex = np.zeros(total.shape[1:])
     if ((pi > 0) & (pi < 1)).any():
+        whole, each = (_log_rising(outcomes * delta, size) for outcomes in (2**n_features, 2))
         evidence = (
-            (rising[features] + rising[total - features]).sum(axis=0)
-            - n_features * _log_rising(2 * delta, size)[total]
-            - rising[by_stimulus].sum(axis=0)
-            + _log_rising(2**n_features * delta, size)[total]
+            (rising.take(features) + rising.take(total - features)).sum(axis=0)
+            - rising.take(by_stimulus).sum(axis=0)
+            + (whole - n_features * each).take(total)
         ).sum(axis=0)
     p_a = _predictive if output == "predictive" else _posterior_mean
     if output != "belief" and (pi > 0).any():
@@ -125,7 +126,8 @@ def _posterior_mean(
         for factor in factors:
             product *= per_match.take(factor[:, block], axis=0)
         a, b = product
-        p[block] = (a.imag * b.real - a.real * b.imag) @ weights
+        a *= np.conjugate(b, out=b)
+        p[block] = (a @ weights).imag
     return (0.5 + p).clip(0, 1).reshape(total.shape[1:])
 
 
@@ -146,7 +148,7 @@ def _tables(delta: float, factors: int, outcomes: int, size: int) -> tuple[np.nd
 
     per_match = moments(delta)
     per_class = per_match / moments(outcomes * delta) ** factors
-    return per_class, per_match, step / np.sinh(np.pi * t)
+    return per_class, per_match, step / np.sinh(np.pi * t) + 0j
 
 
 def requires(x: np.ndarray) -> str:
