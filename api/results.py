@@ -191,7 +191,7 @@ def _analysed(
             options["Models"] = "; ".join(model_findings(trials, rows, fitted, findings))
             parameter_findings(trials, fitted or options["Models"].split("; "), factors, findings)
 
-    notes = [*findings.notes, *source.notes]
+    notes = list(dict.fromkeys([*findings.notes, *source.notes]))
     result = Results(
         findings.tables(), notes, trials, people, source.simulated, options, limits, factors
     )

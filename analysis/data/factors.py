@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from categorylab.analysis.crossing import Levels, varied, why_not_crossed
 from categorylab.analysis.data.table_files import column_key
 from categorylab.analysis.errors import AnalysisError
 
@@ -37,14 +38,10 @@ def factor_levels(trials: pd.DataFrame, factors: Factors | Sequence[str]) -> Fac
     return levels.set_axis(list(keys), axis="columns").to_dict("index")
 
 
-def crossed(levels: Sequence[Mapping[str, str]]) -> pd.DataFrame:
+def crossed(levels: Levels) -> pd.DataFrame:
     """A row a condition and a column a factor, if the conditions cross two or more in full."""
-    design = pd.DataFrame(list(levels))
-    design = design.loc[:, design.nunique() > 1]
-    is_full = design.shape[1] > 1 and design.nunique().prod() == len(design.drop_duplicates())
-    if is_full and not design.duplicated().any() and design.notna().all(axis=None):
-        return design
-    return design.iloc[:, :0]
+    design = pd.DataFrame(list(levels), columns=list(varied(levels)))
+    return design if design.shape[1] > 1 and not why_not_crossed(levels) else design.iloc[:, :0]
 
 
 def differences(conditions: Sequence[str], factors: Factors) -> Iterator[Difference]:

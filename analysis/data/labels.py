@@ -39,7 +39,14 @@ def with_our_labels(
     """
     held = {name: _words(table[name]) for name in OURS if name in table}
     words = _by_column(labels, held)
+    written = table
     table = table.assign(**{name: _relabelled(table[name], words[name]) for name in words})
+    if "" in words.get("choice", {}).values() and "category" in table and "phase" not in table:
+        # With its choice emptied, a time-out would pass for an example that asked for none.
+        asked, taught = (written[name].map(_word) != "" for name in ("choice", "category"))
+        table["phase"] = (
+            pd.Series("test", table.index).mask(taught, None).mask(asked & taught, "learn")
+        )
     shown, chosen = (
         _words(table[name]) if name in words else held.get(name, set())
         for name in ("category", "choice")

@@ -119,7 +119,8 @@ def _log_mass(low: np.ndarray, high: np.ndarray, c: np.ndarray) -> np.ndarray:
 def requires(x: np.ndarray) -> str:
     if x.shape[1] > 1:
         return f"it needs stimuli with one feature, and these have {x.shape[1]}"
-    return "it needs x1 between 0 and 1" if x.min() < 0 or x.max() > 1 else ""
+    cure = 'so divide it by its scale, as in `divide={"x1": 100}`'
+    return f"it needs x1 between 0 and 1, {cure}" if x.min() < 0 or x.max() > 1 else ""
 
 
 MIXED = Model(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from categorylab.analysis.crossing import FEWEST_CONDITIONS, why_not_crossed
 from categorylab.analysis.data.factors import Factors, crossed, difference_name
 from categorylab.analysis.errors import AnalysisError
 from categorylab.analysis.holm import holm
@@ -54,7 +55,10 @@ class Comparer:
         if is_confounded(data):
             self.findings.notes.append(f"No tests of {what}. The conditions share no {within}.")
             return
-        design = crossed([self.factors.get(name, {}) for name in data.conditions])
+        levels = [self.factors.get(name, {}) for name in data.conditions]
+        if len(self.factors) >= FEWEST_CONDITIONS and (reason := why_not_crossed(levels)):
+            self.findings.notes.append(f"No tests of factors where they do not cross: {reason}.")
+        design = crossed(levels)
         effects: dict[str, dict[str, Any]] = {}
         with self.findings.attempt(f"ANOVA of {what}"):
             for row in _anova(data, own, within, design).to_dict("records"):

@@ -24,7 +24,13 @@ def parameter_findings(
 ) -> None:
     """By the model that is best for most people, among those that learn and are quick enough."""
     sizes = trials.groupby("condition")["participant"].nunique()
-    if not 2 <= len(sizes) <= MOST_CONDITIONS or sizes.min() < FEWEST_PEOPLE:
+    if not 2 <= len(sizes) <= MOST_CONDITIONS:
+        return
+    if sizes.min() < FEWEST_PEOPLE:
+        findings.notes.append(
+            f"The conditions' parameters are not compared, since {sizes.idxmin()} has fewer than "
+            f"{FEWEST_PEOPLE} participants."
+        )
         return
     ranked, slow = list(map(get_model, models)), []
     if "model_comparison" in findings:

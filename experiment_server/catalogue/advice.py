@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from categorylab.analysis.crossing import FEWEST_CONDITIONS, why_not_crossed
 from categorylab.experiment_server.catalogue.files import read_study, study_files
 from categorylab.experiment_server.catalogue.validation import task_texts
 from categorylab.experiment_server.study.mistakes import field_name
@@ -19,10 +20,12 @@ def advice(study: Study, offered: Collection[str]) -> Iterator[str]:
     usual = task_texts(task_type(study.task))["debrief"]
     if any(one.story and study.under(one).text["debrief"] == usual for one in study.conditions):
         yield "text.debrief: it does not mention the `story`. If that is untrue, say so there."
-    named = {tuple(sorted(condition.factors)) for condition in study.conditions}
-    if len(named) > 1:
+    levels = [condition.factors for condition in study.conditions]
+    if len(named := {tuple(sorted(own)) for own in levels}) > 1:
         sets = "; ".join(", ".join(factors) or "none" for factors in sorted(named))
         yield f"conditions: they name different factors ({sets}), so no factor can be tested."
+    elif len(levels) >= FEWEST_CONDITIONS and (reason := why_not_crossed(levels)):
+        yield f"conditions: {reason}, so the factors do not cross, and none can be tested."
     yield from study.doubts()
 
 

@@ -212,7 +212,8 @@ def test_whoever_is_not_fitted_is_listed_with_the_reason():
         "fine": "",
         "left": "no responses",
         "untaught": "no examples or feedback before the scored trials",
-        "wide": "the model does not apply: it needs x1 between 0 and 1",
+        "wide": "the model does not apply: it needs x1 between 0 and 1, so divide it by its scale, "
+        'as in `divide={"x1": 100}`',
     }
     assert list(fits["theta"].notna()) == [True, False, False, False]
     (pool,) = fit(trials, "bayesian", pooled=True).iloc

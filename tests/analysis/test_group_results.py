@@ -52,6 +52,13 @@ def test_a_crossed_study_is_reported_by_its_factors():
     assert right.get_yticklabels()[1].get_text() == "delay short minus delay long"
 
 
+def test_a_condition_too_small_for_comparing_parameters_is_named():
+    write_toml("own", blocks("../README.md", "toml")[0])
+    cl.simulate("own", 5, seed=1)
+    notes = cl.contrast("own", simulated=True, models="gcm").notes
+    assert any("has fewer than 3 participants" in note for note in notes)
+
+
 def test_the_notebook_runs_and_finds_what_it_simulated():
     nbclient, nbformat = map(pytest.importorskip, ("nbclient", "nbformat"))
     notebook = nbformat.read(DOCS / "hierarchical.ipynb", as_version=4)

@@ -182,6 +182,14 @@ def test_shared_numbers_with_a_code_for_timeouts():
     assert read_trials(path, labels={"timeout": -1})["choice"].fillna("").tolist() == ["B", "", "A"]
 
 
+def test_a_declared_timeout_is_a_missed_response_also_without_phases():
+    rows = ["0,A,", "0,A,late", "1,B,B", "1,B,late", "1,,late", "1,,", "0,,A"]
+    path = saved("participant,x1,category,choice\n" + "".join(f"p,{row}\n" for row in rows))
+    found = read_file(path, labels={"timeout": "late"})
+    assert list(found.trials["phase"]) == ["study", *["learn"] * 3, *["test"] * 3]
+    assert found.notes == ["Responses left empty, and not scored: 4, from 1 participant."]
+
+
 def test_counterbalanced_keys_give_way_to_correctness():
     path = saved("participant,x1,category,choice,correct\np,0,A,f,1\np,1,B,f,0\nq,0,A,j,1\n")
     assert list(read_trials(path, columns={"choice": ""})["choice"]) == list("AAA")

@@ -14,6 +14,8 @@ from categorylab.experiment_server.catalogue.versions import design_digest
 from categorylab.experiment_server.errors import UserError
 from categorylab.experiment_server.simulation.sessions import rehearse
 from categorylab.stimuli.kinds import KINDS
+from tests.documents import blocks
+from tests.studies import write_toml
 
 ODD_VALUES = [0, -1, 1, 0.5, 1e30, 10**20, "", "A", "Z", "../x", "{nope}", "é\n=1", True, False]
 ODD_VALUES += [[], [[]], [1, "a"], ["A", "A"], {}, {"a": 1}, [{}], float("nan"), float("inf")]
@@ -142,6 +144,31 @@ def test_check_notes_a_misspelt_factor_and_a_rule_that_cannot_fire():
     notes = " ".join(cl.check(save(study)).notes)
     assert "different factors (feeback; feedback)" in notes
     assert "can exclude nobody" in notes
+
+
+@pytest.mark.parametrize(
+    ("last", "reason"),
+    [
+        ({"delay": "late", "frame": "Expert"}, "no condition has delay `now` and frame `Expert`"),
+        ({"delay": "late", "frame": "novice"}, "2 conditions have delay `late` and frame `novice`"),
+        ({"delay": "late", "frame": "expert"}, None),
+    ],
+)
+def test_factors_that_fail_to_cross_are_named_before_and_after_the_study(last, reason):
+    cells = [("now", "novice"), ("now", "expert"), ("late", "novice")]
+    levels = [*({"delay": delay, "frame": frame} for delay, frame in cells), last]
+    conditions = [{"name": f"c{n}", "quota": 3, "factors": own} for n, own in enumerate(levels)]
+    write_toml("own", blocks("../README.md", "toml")[0], conditions=conditions)
+    cl.simulate("own", 12, seed=1)
+    for notes in (cl.check("own").notes, cl.contrast("own", simulated=True).notes):
+        named = [note for note in notes if "do not cross" in note]
+        assert [reason in note for note in named] == [True] * bool(reason)
+
+
+def test_check_notes_a_bonus_that_was_written_in_cents():
+    bonus = {"currency": "£", "per_correct": 2, "cap": 1.5}
+    write_toml("own", blocks("../README.md", "toml")[0], design__bonus=bonus)
+    assert "£2.00 is promised at once" in " ".join(cl.check("own").notes)
 
 
 def test_own_images_or_texts_must_say_whether_their_labels_may_be_drawn():

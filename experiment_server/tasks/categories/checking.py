@@ -190,6 +190,13 @@ def _indistinguishable(phase: Phase, items: Sequence[Item], place: Place) -> Ite
 def doubts(designs: Sequence[CategoriesDesign]) -> Iterator[str]:
     """What the conditions' designs allow, but was probably not meant."""
     used, weighted, again = set[str](), set[str](), dict[str, None]()
+    for bonus in filter(None, (design.bonus for design in designs)):
+        if (most := max(bonus.per_correct, bonus.per_criterion)) > bonus.cap:
+            yield (
+                f"design.bonus: {bonus.currency}{most:.2f} is promised at once, which is past the "
+                "cap. Amounts are in the main unit, so write 0.02 for two cents."
+            )
+            break
     for design in designs:
         for stage, phase in design.running.items():
             names = {item.name for item in design.items_of(phase)}
