@@ -17,6 +17,7 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from categorylab.analysis.errors import AnalysisError
+from categorylab.analysis.garbage import collect_seldom
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -134,7 +135,13 @@ def _in_processes(
     from joblib import Parallel, cpu_count, delayed
 
     processes = min(n or cpu_count(), len(jobs))
-    yield from Parallel(processes, return_as="generator")(map(delayed(work), jobs))
+    pool = Parallel(processes, return_as="generator")
+    yield from pool(delayed(_in_a_worker)(work, job) for job in jobs)
+
+
+def _in_a_worker(work: Callable[[Job], Done], job: Job) -> Done:
+    collect_seldom()
+    return work(job)
 
 
 def _on_cluster(work: Callable[[Job], Done], jobs: Sequence[Job], address: str) -> Generator[Done]:

@@ -4,8 +4,6 @@ Each module in `commands` defines one `command`, named after the module, and imp
 inside it, so that `--help` stays quick.
 """
 
-import atexit
-import gc
 import importlib
 import io
 import pkgutil
@@ -15,15 +13,10 @@ from typing import Any
 import click
 
 from categorylab.analysis.errors import AnalysisError, notes_log
+from categorylab.analysis.garbage import collect_seldom
 from categorylab.experiment_server.cli import commands
 from categorylab.experiment_server.cli.flags import NotesToStderr, with_flags
 from categorylab.experiment_server.errors import UserError
-
-
-def collect_seldom() -> None:
-    """Importing and drawing make many objects and few cycles, so collecting often is a waste."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 class Commands(click.Group):

@@ -35,7 +35,8 @@ from categorylab.experiment_server.study.settings import Condition, Study
 from categorylab.experiment_server.tasks.plankton.task import PlanktonTask
 
 MOST_PEOPLE = 100_000
-PEOPLE_A_JOB = 25
+# People who are fitted together share the last, slow steps of their searches.
+FEWEST_A_JOB, MOST_A_JOB = 25, 100
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ def recover(
 
     plan = _Plan(study, sources, population, loss, trials, include_excluded, seed)
     assigned = _assign(conditions, n)
-    people = [[(person, assigned[person]) for person in some] for some in blocks(n, PEOPLE_A_JOB)]
+    size = min(max(FEWEST_A_JOB, (n + 1) // 2), MOST_A_JOB)
+    people = [[(person, assigned[person]) for person in some] for some in blocks(n, size)]
     done = [each for each in runner.map(plan.run, list(product(sources, people))) if each]
     if not done:
         raise UserError(

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from categorylab.experiment_server.cli import collect_seldom
 from categorylab.experiment_server.cli.options import output_folder_option
 
 
@@ -46,8 +45,6 @@ def command(output: Path, kinds: tuple[str, ...], learners: int, seed: int) -> N
 
 
 def _write(output: Path, kinds: tuple[str, ...], job: tuple[str, Any]) -> None:
-    collect_seldom()  # A worker is a process of its own.
-
     from categorylab.analysis.data.writing import write_csv
     from categorylab.analysis.papers.theory_figures import theory_figures
     from categorylab.analysis.report.style import save

@@ -147,15 +147,22 @@ class PlanktonTask(Task):
             return Screen("faq", "page.html", {"passages": [self.study.text["faq"]]})
         if interlude == "progress":
             return self._progress(Record(*state["record"]))
-        index = state["next"][0]
-        cue = self._cue | {"stimulus": self._stimuli[index]}
-        picture = partial(self._picture, self._looks[index])
-        return Screen("learn", "trial.html", {}, {"response": BUTTONS}, cue, True, picture=picture)
+        return self._trial_screens[state["next"][0]]
 
     @cached_property
-    def _cue(self) -> dict[str, Any]:
+    def _trial_screens(self) -> list[Screen]:
         choices = {meaning: button for button, meaning in self._choices.items()}
-        return {"choices": choices, "feedback": "full", "stage": "learning"}
+        cue = {"choices": choices, "feedback": "full", "stage": "learning"}
+        screen = partial(Screen, "learn", "trial.html", {}, {"response": BUTTONS}, recurs=True)
+        return [
+            screen(cue | {"stimulus": x}, picture=partial(self._picture, looks))
+            for x, looks in zip(self._stimuli, self._looks, strict=True)
+        ]
+
+    @cached_property
+    def _appearances(self) -> list[dict[str, Any]]:
+        shared = {"feature_parts": " ".join(self._parts), "label_a": self._labels["A"]}
+        return [looks | shared for looks in self._looks]
 
     def advance(self, state: State, answer: Answer, now: float) -> Outcome:
         if state["interlude"]:
@@ -170,11 +177,9 @@ class PlanktonTask(Task):
             "most_likely": most_likely,
             "chose_most_likely": choice == most_likely,
             "correct": choice == category,
-            **self._looks[index],
-            "feature_parts": " ".join(self._parts),
-            "label_a": self._labels["A"],
+            **self._appearances[index],
         }
-        record = self.criterion.after(Record(*state["record"]), choice == most_likely, index)
+        record = self.criterion.after(state["record"], choice == most_likely, index)
         return Outcome(
             state | self._after(number, record),
             [Trial("learn", self._stimuli[index], category, choice, details=details)],
