@@ -38,7 +38,7 @@ class Cluster:
         subprocess.run(command, check=True, user=self.user, cwd=self.folder, capture_output=True)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 300"
         self._run("pg_ctl", "start", "-w", "-o", options, "-l", self.folder / "log")
 
     def crash(self):

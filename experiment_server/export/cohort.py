@@ -25,6 +25,9 @@ class Cohort:
     def __init__(
         self, connection: Connection, name: str, simulated: bool, exclusion: Mapping[str, Any]
     ) -> None:
+        if connection.dialect.name == "postgresql":
+            # A scan on every core would hold up the participants' trials.
+            connection.exec_driver_sql("SET LOCAL max_parallel_workers_per_gather = 0")
         self.connection = connection
         self.name = name
         self.kind = "simulated" if simulated else "real"

@@ -5,7 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -25,6 +25,7 @@ DEFAULT_FILE = DATA_FOLDER / "categorylab.sqlite"
 SQLITE_PATIENCE_S = 15
 # Without these, a connection to a machine that has gone waits for hours.
 _POSTGRES_PATIENCE = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 3}
+_FREE = "SELECT current_setting('max_connections')::int - sum(numbackends) FROM pg_stat_database"
 
 
 def compact_json(value: Any) -> str:
@@ -61,6 +62,18 @@ class Database:
             watch = self._watch = FileWatch(Path(str(self.url.database)))
             # A new connection would open the other file, with this one's log.
             event.listen(self.engine, "do_connect", lambda *_: watch.check())
+
+    def open_connections(self, wanted: int) -> None:
+        """PostgreSQL starts a process for each, which in the first rush would hold everyone up."""
+        if self.is_sqlite:
+            return
+        try:
+            with ExitStack() as held:
+                free = held.enter_context(self.engine.connect()).exec_driver_sql(_FREE).scalar_one()
+                for _ in range(1, min(wanted, free // 3)):  # commands need some too
+                    held.enter_context(self.engine.connect())
+        except DBAPIError:  # such as a lower limit for this role
+            self.engine.dispose()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

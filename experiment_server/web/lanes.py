@@ -31,8 +31,12 @@ class Lane:
             self.turns.put(None)
 
 
+def participants_turns(workers: int) -> int:
+    return max(PARTICIPANTS_TURNS // workers, LEAST_TURNS)
+
+
 def in_lanes(app: WSGIApplication, workers: int = 1) -> WSGIApplication:
-    participants = Lane(limits.REQUEST_BYTES, max(PARTICIPANTS_TURNS // workers, LEAST_TURNS))
+    participants = Lane(limits.REQUEST_BYTES, participants_turns(workers))
     others = {"admin": Lane(limits.UPLOAD_BYTES), "health": Lane(0)}
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

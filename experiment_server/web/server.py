@@ -58,9 +58,12 @@ def run(load_app: Callable[[], Any], host: str, port: int, workers: int = 1) -> 
 
 def load_app(settings: Settings) -> Any:
     from categorylab.experiment_server.web.app import create_app
+    from categorylab.experiment_server.web.lanes import participants_turns
 
     app = create_app(settings)
     app.extensions["dashboard"].prolific.start()
+    database, turns = app.extensions["catalogue"].database, participants_turns(settings.workers)
+    threading.Thread(target=database.open_connections, args=(turns,), daemon=True).start()
     return app
 
 

@@ -192,3 +192,19 @@ def test_a_script_that_serves_runs_once(sqlite_url):
     server.command = [sys.executable, "mine.py"]
     with server:
         assert server.log.read_text().count("my script") == 1
+
+
+def test_a_server_connects_ahead_of_a_rush_but_leaves_most_connections_free(cluster):
+    def held(role):
+        query = f"SELECT count(*) FROM pg_stat_activity WHERE usename = '{role}'"
+        return watcher.exec_driver_sql(query).scalar()
+
+    with closing(open_database(cluster.url)) as database, database.engine.connect() as watcher:
+        with Server(cluster.url):
+            wait_until(lambda: held("postgres") > 32)
+        watcher.exec_driver_sql("CREATE ROLE lab LOGIN CONNECTION LIMIT 5 IN ROLE postgres")
+        with closing(open_database(cluster.url.replace("postgres@", "lab@"))) as limited:
+            limited.open_connections(4)
+            assert held("lab") == 4
+            limited.open_connections(32)
+            wait_until(lambda: held("lab") == 0)
