@@ -55,8 +55,8 @@ def against_items(table: pd.DataFrame) -> Figure:
         for rows, look in each_series(own, "condition", in_order(table["condition"]), linestyle=""):
             axes.plot(rows["predicted"], rows["observed"], alpha=0.7, **look)
         error = math.sqrt(((own["predicted"] - own["observed"]) ** 2).mean())
-        axes.set_title(f"{axes.get_title()}\nRMSE {error:.3f}")
-        axes.set(xlabel="Predicted", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), box_aspect=1)
+        axes.set_xlabel(f"Predicted (RMSE {error:.3f})")
+        axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), box_aspect=1)
     figure.axes[0].set_ylabel("Observed")
     legend(figure)
     return figure

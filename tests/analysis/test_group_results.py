@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import categorylab as cl
+from categorylab.analysis.report.model_figures import against_items
 from categorylab.experiment_server.cli import main
 from tests.documents import DOCS, blocks
 from tests.studies import write_toml
@@ -57,6 +58,15 @@ def test_a_condition_too_small_for_comparing_parameters_is_named():
     cl.simulate("own", 5, seed=1)
     notes = cl.contrast("own", simulated=True, models="gcm").notes
     assert any("has fewer than 3 participants" in note for note in notes)
+
+
+def test_each_panel_of_predictions_names_its_model_and_its_error():
+    table = pd.DataFrame({"model": ["gcm", "guessing"], "predicted": [0.8, 0.5], "observed": 0.9})
+    panels = against_items(table.assign(condition="all")).axes
+    assert [(axes.get_title("left"), axes.get_xlabel()) for axes in panels] == [
+        ("gcm", "Predicted (RMSE 0.100)"),
+        ("guessing", "Predicted (RMSE 0.400)"),
+    ]
 
 
 def test_the_notebook_runs_and_finds_what_it_simulated():
