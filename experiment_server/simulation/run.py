@@ -13,7 +13,8 @@ from typing import Any
 
 from sqlalchemy import delete
 
-from categorylab.analysis.parallel import Runner, blocks
+from categorylab.analysis.models.batch import slices
+from categorylab.analysis.parallel import Runner
 from categorylab.experiment_server.catalogue.files import study_files
 from categorylab.experiment_server.catalogue.versions import Catalogue
 from categorylab.experiment_server.errors import UserError
@@ -106,17 +107,15 @@ def _directly(
         admission = Admission(Sessions(Catalogue(opened, folder)))
         task, key = admission.catalogue.study(study).task, admission.simulation_key
         # Under quotas, how one session ends decides whether the next may start.
-        for wave in blocks(len(seeds), 1 if keep_quotas else PEOPLE_A_WAVE):
+        for wave in slices(len(seeds), 1 if keep_quotas else PEOPLE_A_WAVE):
             admitted = []
-            for seed in seeds[wave.start : wave.stop]:
+            for seed in seeds[wave]:
                 start = _start(Person(population, task, seed), keep_quotas, key)
                 if (reply := admission.start(study, start, Origin())).step is None:
                     yield reply.view()
                 else:
                     admitted.append(start)
-            jobs = [
-                admitted[some.start : some.stop] for some in blocks(len(admitted), PEOPLE_A_JOB)
-            ]
+            jobs = [admitted[some] for some in slices(len(admitted), PEOPLE_A_JOB)]
             runner = Runner(None if len(admitted) > WORTH_PROCESSES else 1)
             for views in runner.results(partial(_take_part, study, population, database), jobs):
                 yield from views
