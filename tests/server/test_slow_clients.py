@@ -12,9 +12,13 @@ from pathlib import Path
 import pytest
 
 from categorylab.experiment_server import limits
-from tests.processes import Server, free_port
+from categorylab.experiment_server.simulation.client import Client
+from categorylab.experiment_server.storage import tables
+from categorylab.experiment_server.storage.database import open_database
+from tests.people import rows
+from tests.processes import Server, answers, free_port
 from tests.server.proxies import caddy, running
-from tests.studies import short_lines
+from tests.studies import pictures, short_lines
 
 STALLED = [
     b"POST /s/short/respond HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n{",
@@ -64,6 +68,24 @@ def test_others_are_answered_beside_two_hundred_stalled_requests(sqlite_url, beh
         for path in ("/s/short", "/admin/login", "/health"):
             assert status(connect(), path) == 200
     assert "Traceback" not in server.log.read_text()
+
+
+def test_the_general_task_serves_images_and_stores_trials_beside_stalled_requests(database_url):
+    pictures()
+    with Server(database_url) as server, ExitStack() as stack:
+        for number in range(200):
+            stalled = stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            stalled.sendall(STALLED[number % 3].replace(b"/short/", b"/pictures/"))
+        client = stack.enter_context(closing(Client(server.url, "pictures", patience=0)))
+        who = {"token": secrets.token_hex(16)}
+        reply = client.post("start", who)
+        images = [f"{server.url}/s/pictures/images/{image}" for image in reply["images"]]
+        assert list(map(answers, images)) == [True, True]
+        while reply["screen"] != "done":
+            answer = {"response": "1"} if reply["screen"] == "learn" else {}
+            reply = client.post("respond", who | {"step": reply["step"], "answer": answer})
+    with closing(open_database(database_url)) as database:
+        assert [row.trial for row in rows(database, tables.trials)] == [1, 2, 3, 4, 5, 6]
 
 
 def test_others_are_answered_beside_stalled_downloads():
